@@ -1,0 +1,27 @@
+"""The `lookwise` command. Heavy imports wait inside each command, so that `--help` is quick."""
+
+from typing import Annotated
+
+import typer
+
+from lookwise import __version__
+from lookwise.cli import codes, room, screen
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for module in (screen, room, codes):
+    app.add_typer(module.commands)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"lookwise {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Where people look, from ordinary video. Nothing leaves this machine."""

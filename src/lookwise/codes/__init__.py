@@ -1,0 +1,1 @@
+"""The result tables, their conventions, and the result folder."""

@@ -1,0 +1,1 @@
+"""Frames with true times in, overlay video out."""

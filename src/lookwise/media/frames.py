@@ -1,0 +1,128 @@
+"""Upright frames with their own times, one at a time."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import chain, dropwhile
+from pathlib import Path
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+from av.container import InputContainer
+from av.video import VideoStream
+from av.video.reformatter import VideoReformatter
+
+from lookwise.arrays import Array, Floats, Picture
+from lookwise.media.index import Chunk, is_photo, is_timed_by_order, open_video, unreadable
+
+_WHOLE = Chunk()
+
+
+@dataclass
+class Frame:
+    container_ms: float
+    """The presentation time on the container's clock, which need not start at zero."""
+    _convert: Callable[[], Picture]
+
+    @cached_property
+    def picture(self) -> Picture:
+        """The pixels, converted on first use."""
+        return self._convert()
+
+
+def read_frames(path: Path, chunk: Chunk = _WHOLE) -> Iterator[Frame]:
+    """Yield the readable frames of a video, of one of its chunks, or of a photo."""
+    if is_photo(path):
+        picture = _read_photo(path)
+        yield Frame(0.0, lambda: picture)
+        return
+    container, stream = open_video(path)
+    with container:
+        stream.codec_context.thread_count = 1  # chunks are the unit of parallel work
+        ms_per_tick = (stream.time_base or 0) * 1000
+        reformatter = VideoReformatter()
+        for stamp, frame in _decode(container, stream, chunk.key):
+            if chunk.stop is not None and stamp >= chunk.stop:
+                return
+            if chunk.start is None or stamp >= chunk.start:
+                yield Frame(float(stamp * ms_per_tick), partial(_upright, frame, reformatter))
+
+
+def times_from_first(container_ms: Floats) -> Floats:
+    """Turn the container's clock into ms from the first frame."""
+    return np.maximum.accumulate(container_ms - container_ms[0]).round(3)
+
+
+def read_frame_times(path: Path) -> tuple[Floats, float]:
+    """Give each frame's time from the first, and the first's offset in the container, in ms."""
+    container_ms = np.array([frame.container_ms for frame in read_frames(path)])
+    if not len(container_ms):
+        raise unreadable(path, "none of its frames can be decoded")
+    return times_from_first(container_ms), float(container_ms[0])
+
+
+def _read_photo(path: Path) -> Picture:
+    data = np.fromfile(path, np.uint8)
+    picture = cv2.imdecode(data, cv2.IMREAD_COLOR) if data.size else None  # applies EXIF rotation
+    if picture is None:
+        raise unreadable(path, "not a readable photo")
+    return np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB), np.uint8)
+
+
+def _decode(
+    container: InputContainer, stream: VideoStream, key: int | None
+) -> Iterator[tuple[int, av.VideoFrame]]:
+    by_order = is_timed_by_order(container, stream)
+    slots: deque[int | None] = deque()
+    for packet in chain(_packets_from(container, stream, key, by_order), [None]):
+        try:
+            frames = stream.codec_context.decode(packet)
+        except av.FFmpegError:
+            continue  # a damaged frame; the caller sees that the count falls short
+        if by_order and packet is not None:
+            slots.append(packet.dts)
+        for frame in frames:
+            stamp = slots.popleft() if slots else frame.dts if frame.pts is None else frame.pts
+            if stamp is not None:
+                yield stamp, frame
+
+
+def _packets_from(
+    container: InputContainer, stream: VideoStream, key: int | None, by_order: bool
+) -> Iterator[Any]:
+    def stamp(packet: Any) -> int:
+        return int((packet.dts if by_order or packet.pts is None else packet.pts) or 0)
+
+    try:
+        # Some containers land after the key frame asked for: ask again from further back.
+        for seconds_back in (0, 2, 30, 10**6):
+            packets = (packet for packet in container.demux(stream) if packet.size)
+            if key is None:
+                yield from packets
+                return
+            container.seek(key - int(seconds_back / (stream.time_base or 1)), stream=stream)
+            packets_on = dropwhile(lambda p: not p.is_keyframe or stamp(p) < key, packets)
+            first = next(packets_on, None)
+            if first is not None and stamp(first) == key:
+                yield from chain([first], packets_on)
+                return
+    except av.FFmpegError:
+        return  # a cut-off end, which the index reports
+
+
+def _upright(frame: av.VideoFrame, reformatter: VideoReformatter) -> Picture:
+    picture: Array = reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray()
+    display = frame.side_data.get("DISPLAYMATRIX")
+    if display is not None:
+        # FFmpeg's display.h: (x, y) is shown at (ax + cy, bx + dy). It can mirror as well as turn.
+        (a, b, _), (c, d, _), _ = np.frombuffer(bytes(display), np.int32).reshape(3, 3)
+        if abs(b) > abs(a):
+            picture, a, d = cv2.transpose(picture), c, b
+        if a < 0:
+            picture = cv2.flip(picture, 1)
+        if d < 0:
+            picture = cv2.flip(picture, 0)
+    return np.asarray(picture, np.uint8)

@@ -1,0 +1,151 @@
+"""A video's frame times and key frames, read without decoding, and its division into chunks."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video import VideoStream
+
+from lookwise.arrays import Ints
+from lookwise.errors import InputError
+
+VIDEO_SUFFIXES = frozenset(
+    {".avi", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".webm", ".wmv"}
+)
+PHOTO_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
+MEDIA_SUFFIXES = VIDEO_SUFFIXES | PHOTO_SUFFIXES
+
+# Playlists and the like could make FFmpeg open other files or the network.
+_DEMUXERS = "mov,matroska,avi,gif,mpeg,mpegts,asf,flv,ogg"
+_CHUNK_FRAMES = 300
+_LEAST_CHUNK_FRAMES = 60
+_MOST_PIECES = 4  # each piece after the first decodes its way there from the same key frame
+_SHORTFALL_MS = 1000
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """The frames with `start <= timestamp < stop`, decoded from the key frame at `key`.
+
+    Timestamps are in the stream's time base. None stands for the file's beginning or end.
+    """
+
+    key: int | None = None
+    start: int | None = None
+    stop: int | None = None
+    frames: int = 1
+
+
+@dataclass(frozen=True)
+class VideoIndex:
+    chunks: tuple[Chunk, ...]
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def frames(self) -> int:
+        return sum(chunk.frames for chunk in self.chunks)
+
+
+def is_photo(path: Path) -> bool:
+    return path.suffix.lower() in PHOTO_SUFFIXES
+
+
+def unreadable(path: Path, cause: str) -> InputError:
+    return InputError(path, cause, "Check that it opens in a player, or copy it again")
+
+
+def open_video(path: Path) -> tuple[InputContainer, VideoStream]:
+    try:
+        container = av.open(
+            f"file:{path.absolute()}",
+            container_options={"format_whitelist": _DEMUXERS, "protocol_whitelist": "file"},
+            metadata_errors="replace",
+        )
+    except av.FFmpegError as error:
+        raise unreadable(path, f"not a readable video ({error.strerror})") from error
+    stream = container.streams.best("video")
+    if not isinstance(stream, VideoStream) or stream.codec_context is None:
+        container.close()
+        raise unreadable(path, "it holds no video that can be decoded")
+    return container, stream
+
+
+def is_timed_by_order(container: InputContainer, stream: VideoStream) -> bool:
+    """AVI stores no presentation times, so FFmpeg guesses them, wrongly for reordered frames."""
+    return container.format.name == "avi" and bool(stream.codec_context.has_b_frames)
+
+
+def index_video(path: Path) -> VideoIndex:
+    """Divide a video into chunks that depend on the file alone, and notice a cut-off end."""
+    if not path.is_file():
+        raise InputError(path, "no such file", "Check the path")
+    if is_photo(path):
+        return VideoIndex((Chunk(),))
+    container, stream = open_video(path)
+    stamps, keys, broken = [], [], False
+    with container:
+        by_order = is_timed_by_order(container, stream)
+        try:
+            for packet in container.demux(stream):
+                broken |= packet.is_corrupt
+                stamp = packet.dts if by_order or packet.pts is None else packet.pts
+                if packet.size and stamp is not None and not packet.is_discard:
+                    stamps.append(stamp)
+                    keys += [stamp] * packet.is_keyframe
+        except av.FFmpegError:
+            broken = True
+        if not stamps:
+            raise unreadable(path, "it holds no frames")
+        broken |= _ends_early(container, stream, max(stamps) - min(stamps), len(stamps))
+    cut = ("The file is cut short or damaged: only its readable frames are coded.",) * broken
+    if keys != sorted(keys):
+        raise InputError(
+            path,
+            "its clock runs backwards, as when recordings are joined end to end",
+            "Give the recordings as separate files",
+        )
+    return VideoIndex(_divide(np.sort(stamps), np.array(keys, dtype=np.int64)), cut)
+
+
+def _ends_early(container: InputContainer, stream: VideoStream, span: int, frames: int) -> bool:
+    if container.format.name.startswith("mov"):
+        return frames < stream.frames and span * (frames + 1) < (stream.duration or 0) * (
+            frames - 1
+        )
+    span_ms = float(span * (stream.time_base or 0)) * 1000
+    if container.format.name == "avi":
+        return span + 2 < stream.frames
+    # Matroska states one duration, which is the longest stream's.
+    stated_ms = (container.duration or 0) / 1000
+    return stated_ms - span_ms > max(_SHORTFALL_MS, 3 * span_ms / max(frames - 1, 1))
+
+
+def _divide(stamps: Ints, keys: Ints) -> tuple[Chunk, ...]:
+    total = len(stamps)
+    size = int(np.clip(total // 4, _LEAST_CHUNK_FRAMES, _CHUNK_FRAMES))
+    key_places = np.searchsorted(stamps, keys)
+    bounds = [0]
+    for place in key_places:
+        if place - bounds[-1] >= size and total - place >= size // 2:
+            bounds.append(int(place))
+    cuts = [
+        first + (last - first) * piece // pieces
+        for first, last in pairwise([*bounds, total])
+        for pieces in [int(np.clip((last - first) // size, 1, _MOST_PIECES))]
+        for piece in range(pieces)
+    ]
+    chunks = []
+    for first, last in pairwise([*cuts, total]):
+        earlier_keys = keys[: np.searchsorted(keys, stamps[first], side="right")]
+        chunks.append(
+            Chunk(
+                key=int(earlier_keys[-1]) if first and len(earlier_keys) > 1 else None,
+                start=int(stamps[first]) if first else None,
+                stop=int(stamps[last]) if last < total else None,
+                frames=last - first,
+            )
+        )
+    return tuple(chunks)

@@ -1,0 +1,79 @@
+"""A copy of a recording with the results drawn on it."""
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from lookwise.arrays import Picture
+from lookwise.codes.files import atomic
+from lookwise.codes.results import OVERLAY, Recording
+from lookwise.media.frames import read_frames
+from lookwise.media.index import is_photo
+
+Colour = tuple[int, int, int]
+_TICK = Fraction(1, 90_000)
+
+
+def write_overlay(
+    recording: Recording, draw: Callable[[int, Picture], None], on_frame: Callable[[], None]
+) -> Path:
+    """Write `<stem>.overlay.mp4` (`.jpg` for a photo). `draw(frame, picture)` draws in place."""
+
+    def drawn() -> Iterable[tuple[float, Picture]]:
+        for number, frame in enumerate(read_frames(recording.path)):
+            picture = frame.picture.copy()
+            draw(number, picture)
+            on_frame()
+            yield frame.container_ms, picture
+
+    if not is_photo(recording.path):
+        return write_video(drawn(), recording.file(f"{OVERLAY}.mp4"))
+    path = recording.file(f"{OVERLAY}.jpg")
+    ((_, picture),) = drawn()
+    with atomic(path) as scratch:
+        cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tofile(scratch)
+    return path
+
+
+def write_video(frames: Iterable[tuple[float, Picture]], path: Path) -> Path:
+    """Write (time in ms, picture) pairs as H.264, keeping the times from the first frame on."""
+    with atomic(path) as scratch, av.open(f"file:{scratch.absolute()}", "w", "mp4") as container:
+        stream = container.add_stream("libx264", options={"preset": "veryfast", "bf": "0"})
+        stream.time_base = stream.codec_context.time_base = _TICK
+        first_ms, last_pts = None, -1
+        for time_ms, picture in frames:
+            if first_ms is None:
+                first_ms = time_ms
+                stream.height, stream.width = (side + side % 2 for side in picture.shape[:2])
+            fitted = _fit(picture, stream.width, stream.height)
+            frame = av.VideoFrame.from_ndarray(fitted, format="rgb24")
+            frame.pts = last_pts = max(round((time_ms - first_ms) / 1000 / _TICK), last_pts + 1)
+            frame.time_base = _TICK
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def draw_text(picture: Picture, text: str, at: tuple[float, float], colour: Colour) -> None:
+    """Write on a dark plate whose top left is `at`, kept inside the picture and sized to it."""
+    scale = max(0.4, max(picture.shape[:2]) / 1200)
+    font, thickness = cv2.FONT_HERSHEY_SIMPLEX, max(1, round(scale * 1.6))
+    (width, height), below = cv2.getTextSize(text, font, scale, thickness)
+    x = max(0, min(round(at[0]), picture.shape[1] - width - 4))
+    y = max(0, min(round(at[1]), picture.shape[0] - height - below - 4))
+    cv2.rectangle(picture, (x, y), (x + width + 4, y + height + below + 4), (20, 20, 20), -1)
+    cv2.putText(picture, text, (x + 2, y + height + 2), font, scale, colour, thickness, cv2.LINE_AA)
+
+
+def _fit(picture: Picture, width: int, height: int) -> Picture:
+    """Pad to the video's size, scaling first where the source changed size in mid-stream."""
+    scale = min(width / picture.shape[1], height / picture.shape[0])
+    if abs(scale - 1) > 0.02 or scale < 1:
+        picture = np.asarray(cv2.resize(picture, None, fx=scale, fy=scale), np.uint8)
+    if picture.shape[:2] == (height, width):
+        return picture
+    return np.pad(picture, [(0, height - picture.shape[0]), (0, width - picture.shape[1]), (0, 0)])

@@ -1,0 +1,1 @@
+"""From observed faces to left, right and away."""

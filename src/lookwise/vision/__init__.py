@@ -1,0 +1,1 @@
+"""Faces, bodies and tracks from pixels."""
