@@ -1,0 +1,108 @@
+"""The 468 points of a face, and the head's pose from them."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from lookwise.arrays import Floats, Picture
+from lookwise.vision.crops import Square
+from lookwise.vision.detection import Detection
+from lookwise.vision.networks import load_network
+
+NETWORK = "face_landmark"
+EYE_CORNERS = [[33, 133], [263, 362]]
+"""Outer and inner corner of the eye on the image's left, then of the one on its right."""
+
+_MARGIN = 1.5  # MediaPipe's own, around both a detection and the last frame's mesh
+_MOST_GAIN = 6.0
+_WELL_LIT = 110.0
+# Mirror pairs, image left first, on parts that expressions move little.
+_LEFT = [33, 133, 234, 127, 162, 54, 70, 116, 129]
+_RIGHT = [263, 362, 454, 356, 389, 284, 300, 345, 358]
+_UPPER = [10, 151, 9, 109, 338]
+_LOWER = [2, 164, 0, 205, 425]
+
+
+@dataclass(frozen=True)
+class Mesh:
+    points: Floats
+    """468 × (x, y, depth) in pixels. Depth grows away from the camera."""
+    presence: float
+    """The network's belief that its crop holds a face."""
+    brightness: float
+    """The mean level of the middle of the face, 0 to 255."""
+
+    @cached_property
+    def axes(self) -> Floats:
+        """The head's unit axes as rows: toward the image's right, down, and backward."""
+        points = self.points
+        across = (points[_RIGHT] - points[_LEFT]).sum(axis=0)
+        across /= math.hypot(*across)
+        down = (points[_LOWER] - points[_UPPER]).sum(axis=0)
+        down -= across * (down @ across)
+        down /= math.hypot(*down)
+        (a, b, c), (d, e, f) = across.tolist(), down.tolist()
+        return np.array([across, down, (b * f - c * e, c * d - a * f, a * e - b * d)])
+
+    @property
+    def head_angles_deg(self) -> tuple[float, float]:
+        """Yaw toward the image's right and pitch upward, from the line to the camera.
+
+        The network sees only a crop, so its depth runs along that line wherever the face sits.
+        """
+        x, y, z = self.axes[2].tolist()
+        return math.degrees(math.atan2(-x, z)), math.degrees(math.atan2(y, math.hypot(x, z)))
+
+    @cached_property
+    def roll(self) -> float:
+        """The clockwise tilt of the line between the eyes, in radians."""
+        x, y, _ = self.points[263] - self.points[33]
+        return math.atan2(y, x)
+
+    @cached_property
+    def eye_span(self) -> float:
+        """The distance in 3D between the outer eye corners, in pixels."""
+        return math.dist(self.points[33], self.points[263])
+
+    @cached_property
+    def box(self) -> tuple[float, float, float, float]:
+        """Left, top, width and height."""
+        x, y = self.points[:, 0], self.points[:, 1]
+        left, top = float(x.min()), float(y.min())
+        return left, top, float(x.max()) - left, float(y.max()) - top
+
+    @cached_property
+    def region(self) -> Square:
+        """Where to look for this face next."""
+        left, top, width, height = self.box
+        return Square(left + width / 2, top + height / 2, _MARGIN * max(width, height), self.roll)
+
+
+def region_of(face: Detection) -> Square:
+    """Give the mesh's crop for a detected face, whose first two keypoints are the eyes."""
+    x, y = face.keypoints[1] - face.keypoints[0]
+    return Square(face.centre[0], face.centre[1], _MARGIN * face.size, math.atan2(y, x))
+
+
+def gain_for(brightness: float) -> float:
+    """Give the factor that lifts a dark face to the level at which the networks work best."""
+    return min(max(_WELL_LIT / max(brightness, 1.0), 1.0), _MOST_GAIN)
+
+
+def brighten(picture: Picture, gain: float) -> Picture:
+    return picture if gain == 1 else np.asarray(cv2.convertScaleAbs(picture, alpha=gain), np.uint8)
+
+
+def fit_mesh(picture: Picture, region: Square) -> Mesh:
+    network = load_network(NETWORK)
+    size = network.size
+    crop = region.cut(picture, size, cv2.BORDER_REPLICATE)
+    brightness = sum(cv2.mean(crop[size // 3 : -size // 3, size // 3 : -size // 3])) / 3
+    points, logit = network(brighten(crop, gain_for(brightness)))
+    points = points.reshape(-1, 3) / np.float64(size)
+    points[:, :2] = region.to_picture(points[:, :2])
+    points[:, 2] *= region.side
+    return Mesh(points, 0.5 + 0.5 * math.tanh(logit.item() / 2), brightness)
