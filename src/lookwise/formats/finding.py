@@ -1,0 +1,84 @@
+"""Finding the coding files in folders, and pairing two folders by name."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from lookwise.codes.results import Inputs, as_paths, find_recordings
+from lookwise.errors import UsageError
+from lookwise.formats.recording import stem_of
+from lookwise.formats.registry import SUFFIXES, format_named
+
+_OURS = (".looks.csv", ".frames.csv")
+_NOT_CODES = (".gaze.csv", "trials.csv", "readme.txt")
+
+
+@dataclass(frozen=True)
+class CodesFile:
+    path: Path
+    name: str
+    """The recording's stem, after any subfolders."""
+
+
+def find_codes(inputs: Inputs, format: str | None = None) -> list[CodesFile]:
+    """List the files named, and the coding files in the folders named.
+
+    Of a result folder only the looks are taken, or the frames where there are no looks.
+    """
+    paths = as_paths(inputs)
+    if not paths:
+        raise UsageError("Name at least one coding file or folder.")
+    suffixes = set(format_named(format).suffixes) if format else SUFFIXES
+    if format and format_named(format).name == "icatcher":
+        suffixes = {*suffixes, ".npz"}
+    found = find_recordings(paths, "", suffixes)
+    named, present = set(paths), {item.path for item in found}
+    results = {
+        path.parent
+        for path in present
+        if path.name.endswith(_OURS) and format in (None, "looks", "frames")
+        if path.with_name(f"{stem_of(path)}.run.json").is_file()
+    }
+    preferred, other = _OURS[::-1] if format == "frames" else _OURS
+
+    def wanted(path: Path) -> bool:
+        if path.name.endswith(other):
+            return path.with_name(stem_of(path) + preferred) not in present
+        if path.name.endswith(preferred):
+            return True
+        return path.parent not in results and not path.name.lower().endswith(_NOT_CODES)
+
+    kept = [item for item in found if item.path in named or wanted(item.path)]
+    if not kept:
+        raise UsageError(f"{paths[0]}: the folder holds no coding file. Name one that does.")
+    stems = [_name(item.name, item.path) for item in kept]
+    uses = Counter(stem.casefold() for stem in stems)
+    return [
+        CodesFile(item.path, stem if uses[stem.casefold()] == 1 else _whole(item.name, item.path))
+        for item, stem in zip(kept, stems, strict=True)
+    ]
+
+
+def _name(found_as: str, path: Path) -> str:
+    folder = PurePosixPath(found_as).parent
+    return str((folder.parent if path.name == "labels.txt" else folder) / stem_of(path))
+
+
+def _whole(found_as: str, path: Path) -> str:
+    return str(PurePosixPath(found_as).parent / path.name)
+
+
+def match_names(wanted: Iterable[str], offered: Iterable[str]) -> dict[str, str]:
+    """Pair equal names, then the stems that are alone on both sides. Letter case is ignored."""
+    pairs: dict[str, str] = {}
+    wanted, offered = list(wanted), list(offered)
+    for key in (str, str.casefold, lambda name: PurePosixPath(name).name.casefold()):
+        groups: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+        for place, names in enumerate((wanted, offered)):
+            for name in names:
+                groups[key(name)][place].append(name)
+        for ours, theirs in groups.values():
+            if len(ours) == len(theirs) == 1:
+                pairs.setdefault(ours[0], theirs[0])
+    return pairs

@@ -1,0 +1,118 @@
+"""The facts of a recording that conversions need: mirroring, clock offset and frame times."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from lookwise.arrays import Floats
+from lookwise.codes.sides import Mirroring
+from lookwise.errors import InputError
+from lookwise.formats.tables import read_table
+
+_ROLE = re.compile(r"\.(looks|frames|run|icatcher|vcode|preflook|table)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class RecordingFacts:
+    mirroring: Mirroring = Mirroring()  # noqa: RUF009 (frozen)
+    first_frame_offset_ms: float = 0.0
+    """Where the first frame lies on the container's clock, which outside tools use."""
+    frame_times: Callable[[], Floats] | None = None
+    """Gives each frame's time, in ms from the first. Called only if a format needs it."""
+    video: Path | None = None
+    layout: str | None = None
+    run_file: Path | None = None
+    """The `run.json` that these facts come from."""
+
+
+def stem_of(path: Path) -> str:
+    """Give the name of the recording that a file is about."""
+    if path.name == "labels.txt":  # iCatcher+'s "ui" output has a folder for each video
+        return path.absolute().parent.name
+    return _ROLE.sub("", path.stem)
+
+
+def run_file_of(table: Path) -> Path:
+    return table.with_name(f"{stem_of(table)}.run.json")
+
+
+def facts_beside(path: Path) -> RecordingFacts | None:
+    """Give the facts stored beside one of our own tables, if it is one and has them."""
+    ours = path.name.lower().endswith((".looks.csv", ".frames.csv"))
+    return facts_of_run(run_file_of(path)) if ours and run_file_of(path).is_file() else None
+
+
+def facts_of_run(path: Path) -> RecordingFacts:
+    try:
+        run = json.loads(path.read_text(encoding="utf-8-sig"))
+        sides, source = run.get("sides") or {}, run.get("input") or {}
+        mirroring = Mirroring(sides.get("mirrored", "assumed no"), sides.get("evidence", "none"))
+        if mirroring.state not in ("yes", "no", "assumed no"):
+            raise ValueError(f"mirrored is {mirroring.state!r}")
+        frames = path.with_name(f"{stem_of(path)}.frames.csv")
+        video = source.get("video" if run.get("command") == "convert" else "path")
+        return RecordingFacts(
+            mirroring,
+            float(source.get("first_frame_offset_ms") or 0),
+            cache(partial(_times_in_table, frames)) if frames.is_file() else None,
+            Path(video) if video else None,
+            (run.get("settings") or {}).get("layout"),
+            path,
+        )
+    except (ValueError, AttributeError, TypeError) as error:
+        remedy = "Restore it, or run again the command that wrote it"
+        raise InputError(path, f"not a readable run.json ({error})", remedy) from error
+
+
+def _times_in_table(path: Path) -> Floats:
+    return read_table(path, [["time_ms"]], only={"time_ms"}).times("time_ms")
+
+
+def _facts_of_video(path: Path) -> RecordingFacts:
+    from lookwise.media.frames import read_frame_times, read_frames
+
+    offset = next((frame.container_ms for frame in read_frames(path)), 0.0)
+    return RecordingFacts(
+        first_frame_offset_ms=offset,
+        frame_times=cache(lambda: np.asarray(read_frame_times(path)[0])),
+        video=path.resolve(),
+    )
+
+
+class VideoFinder:
+    """Finds the video, or lookwise's result, that a coding file is about."""
+
+    def __init__(self, place: Path) -> None:
+        from lookwise.media.index import VIDEO_SUFFIXES
+
+        self._place = place
+        self._by_stem: dict[str, list[Path]] = defaultdict(list)
+        for path in sorted(place.rglob("*")):
+            if path.suffix.lower() in VIDEO_SUFFIXES or path.name.endswith(".run.json"):
+                self._by_stem[stem_of(path).casefold()].append(path)
+
+    def facts_for(self, codes: Path) -> RecordingFacts:
+        found = self._place if self._place.is_file() else self._match(codes)
+        return facts_of_run(found) if found.name.endswith(".run.json") else _facts_of_video(found)
+
+    def _match(self, codes: Path) -> Path:
+        def closeness(path: Path) -> tuple[int, bool]:
+            pairs = zip(path.absolute().parts[-2::-1], codes.absolute().parts[-2::-1], strict=False)
+            same_folders = np.cumprod([ours == theirs for ours, theirs in pairs]).sum()
+            return int(same_folders), path.suffix == ".json"
+
+        stem = stem_of(codes)
+        found = sorted(self._by_stem.get(stem.casefold(), []), key=closeness, reverse=True)
+        if not found:
+            cause = f"{self._place} holds no video named {stem}"
+            raise InputError(codes, cause, "Give the video the same stem as its codes")
+        if len(found) > 1 and closeness(found[0]) == closeness(found[1]):
+            cause = f"both {found[0]} and {found[1]} could be its video"
+            raise InputError(codes, cause, "Give --videos the right one")
+        return found[0]

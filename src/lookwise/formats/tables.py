@@ -1,0 +1,203 @@
+"""Tables as people save them: any separator and letter case, a title above, empty rows."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from lookwise.arrays import Floats
+from lookwise.codes.files import unescape
+from lookwise.errors import InputError
+
+Columns = Sequence[Sequence[str]]
+"""The columns that a table must have, each with the names that it may go by."""
+
+LATEST_MS = 7 * 24 * 3600 * 1000
+HEAD_CHARACTERS = 200_000
+_HEAD_LINES = 200
+_SEPARATORS = ",;\t|"
+_EMPTY = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
+_DATAVYU_CLOCK = re.compile(r"(\d+):(\d\d):(\d\d):(\d{3})")
+
+
+def read_text(path: Path, characters: int = -1) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return file.read(characters)
+    except UnicodeDecodeError as error:
+        raise InputError(path, "not UTF-8 text", 'Save it as "CSV UTF-8"') from error
+
+
+def column_key(name: str) -> str:
+    """Give the plain form of a column's name: `Start (s)` is `start_s`."""
+    name = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", name)
+    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
+def clock_ms(text: str) -> float:
+    """Read `H:MM:SS:mmm`, `H:MM:SS.s` or `M:SS.s`. Anything else gives NaN."""
+    if match := _DATAVYU_CLOCK.fullmatch(text):
+        hours, minutes, seconds, ms = map(int, match.groups())
+        return float(((hours * 60 + minutes) * 60 + seconds) * 1000 + ms)
+    if match := _CLOCK.fullmatch(text):
+        whole_minutes = int(match[1] or 0) * 60 + int(match[2])
+        return (whole_minutes * 60 + float(match[3].replace(",", "."))) * 1000
+    return np.nan
+
+
+def listed(items: Iterable[object], most: int = 12) -> str:
+    """List a few items for a message."""
+    texts = [" ".join(str(item).split()) for item in items]
+    shown = [text if len(text) <= 40 else f"{text[:37]}..." for text in texts[:most]]
+    more = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return (", ".join(shown) or "nothing") + more
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table of stripped text. Its columns go by `column_key`, its rows by line number."""
+
+    path: Path
+    cells: pd.DataFrame
+    titles: dict[str, str]
+    """Each column's name as it was written."""
+    separator: str
+
+    def find(self, *names: str) -> str | None:
+        """Give the first of these columns that the table has."""
+        return next((name for name in names if name in self.cells), None)
+
+    def need(self, *names: str) -> str:
+        if (name := self.find(*names)) is None:
+            cause = f"it has no column {names[0]}, only {listed(self.titles.values())}"
+            raise InputError(self.path, cause, "Add it")
+        return name
+
+    def text(self, *names: str, default: str = "") -> "pd.Series[str]":
+        """Give the first of these columns, or `default` in every row."""
+        if (name := self.find(*names)) is None:
+            return pd.Series(default, index=self.cells.index, dtype=str)
+        texts = self.cells[name]
+        return texts.map(unescape) if any(t.startswith("'") for t in texts.unique()) else texts
+
+    def where(self, keep: "pd.Series[bool]") -> "Table":
+        return Table(self.path, self.cells[keep], self.titles, self.separator)
+
+    def numbers(self, name: str, *, empty_ok: bool = False, large: bool = False) -> Floats:
+        """Read a column of numbers. `large` ones could have thousands marks."""
+        texts = self.cells[name]
+        empty = texts.isin(_EMPTY)
+        if large:
+            self._refuse_thousands(name)
+        try:
+            values = texts.where(~empty, "nan").to_numpy(object).astype(float)
+        except ValueError:
+            plain = texts.str.replace(",", ".").str.replace("−", "-")
+            values = pd.to_numeric(plain, errors="coerce").to_numpy(float)
+        self.refuse(name, ~np.isfinite(values) & ~(empty & empty_ok), "is not a number")
+        return values
+
+    def times(self, name: str, *, seconds: bool = False, empty_ok: bool = False) -> Floats:
+        """Read a column of times, as numbers or as on a clock, in ms."""
+        texts = self.cells[name]
+        if ":" in "".join(texts.to_numpy(object)):
+            values = np.array([clock_ms(text) for text in texts])
+            unread = np.isnan(values) & ~(texts.isin(_EMPTY) & empty_ok)
+            self.refuse(name, unread, "is not a time like 00:01:02.500")
+        else:
+            large = not seconds or self.separator == ","
+            values = self.numbers(name, empty_ok=empty_ok, large=large) * (1000 if seconds else 1)
+        self.refuse(name, np.abs(values) > LATEST_MS, "is over a week into the recording")
+        return values.round(3)
+
+    def refuse(self, name: str, wrong: Iterable[bool], cause: str, remedy: str = "") -> None:
+        """Raise for the first wrong cell of a column, if there is one."""
+        texts = self.cells[name][np.asarray(wrong)]
+        if len(texts):
+            cell = f'line {texts.index[0]}: "{listed([texts.iloc[0]])}" in {self.titles[name]}'
+            raise InputError(self.path, f"{cell} {cause}", remedy or "Correct it")
+
+    def _refuse_thousands(self, name: str) -> None:
+        texts = self.cells[name]
+        whole = "".join(texts.to_numpy(object))
+        for mark in ",." if self.separator == ";" else ",":
+            if mark in whole:
+                marked = texts.str.contains(mark, regex=False)
+                grouped = rf"-?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+(?:[.,]\d+)?"
+                if texts[marked].str.fullmatch(grouped).all():
+                    cause = "could have a thousands mark or a decimal mark"
+                    self.refuse(name, marked, cause, "Save the numbers without thousands marks")
+
+
+def _candidate_headers(head: str) -> Iterator[tuple[int, str, list[str]]]:
+    for number, line in enumerate(head.split("\n", _HEAD_LINES)[:_HEAD_LINES]):
+        for separator in [s for s in _SEPARATORS if s in line] or [","]:
+            try:
+                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            except csv.Error:
+                continue
+            if any(cell.strip()[:1].isalpha() for cell in cells[:20]):
+                yield number, separator, [cell.strip() for cell in cells]
+
+
+def find_header(head: str, columns: Columns) -> tuple[int, str, list[str]] | None:
+    """Give the line number, separator and cells of the first line that names all the columns."""
+    for header in _candidate_headers(head):
+        keys = set(map(column_key, header[2]))
+        if all(keys.intersection(names) for names in columns):
+            return header
+    return None
+
+
+def first_header(head: str) -> list[str]:
+    """Give the widest of the first lines, to say what a table of no known kind holds."""
+    return max((cells for _, _, cells in _candidate_headers(head)), key=len, default=[])
+
+
+def read_table(path: Path, columns: Columns, *, only: Collection[str] | None = None) -> Table:
+    """Read the table whose header has `columns`. `only` limits the columns that are kept."""
+    head = read_text(path, HEAD_CHARACTERS)
+    header = find_header(head, columns)
+    if header is None:
+        wanted = ", ".join(names[0] for names in columns)
+        cause = f"it needs the columns {wanted}, and has {listed(first_header(head))}"
+        raise InputError(path, cause, "Name the columns so")
+    line, separator, titles = header
+    keys = [column_key(title) or f"column_{place + 1}" for place, title in enumerate(titles)]
+    for names in columns:
+        if twice := [name for name in names if keys.count(name) > 1]:
+            raise InputError(path, f"two columns are named {twice[0]}", "Remove one")
+    keys = [key if key not in keys[:n] else f"{key}_{n + 1}" for n, key in enumerate(keys)]
+    kept = [key for key in keys if only is None or key in only]
+    cells = _parse(path, line + 1, separator, keys, kept)
+    named = dict(zip(keys, titles, strict=True))
+    first = cells[kept[0]]
+    suspect = cells[(first == "") | (first == named[kept[0]])]
+    idle = (suspect == "").all(axis=1) | (suspect == [named[key] for key in kept]).all(axis=1)
+    return Table(path, cells.drop(suspect.index[idle]), named, separator)
+
+
+def _parse(path: Path, skip: int, separator: str, keys: list[str], kept: list[str]) -> pd.DataFrame:
+    places = [keys.index(key) for key in kept]
+    rows, lines = [], []
+    reader = csv.reader(io.StringIO(read_text(path)), delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            if reader.line_num <= skip:
+                continue
+            if "".join(row[len(keys) :]).strip():
+                cause = f"line {reader.line_num} has more cells than the header"
+                raise InputError(path, cause, f'Put quotes around text that holds "{separator}"')
+            row += [""] * (len(keys) - len(row))
+            rows.append([row[place].strip() for place in places])
+            lines.append(reader.line_num)
+    except csv.Error as error:
+        cause = f"line {reader.line_num} cannot be read ({error})"
+        raise InputError(path, cause, "Look for a quote that is not closed") from error
+    return pd.DataFrame(rows, index=lines, columns=kept, dtype=str)
