@@ -1,0 +1,1 @@
+"""Seeded pictures and recordings of heads, with exact gaze. See docs/rendering.md."""
