@@ -31,6 +31,11 @@ class Recording:
         """Give the path of one result, such as `file("looks.csv")`."""
         return self.out / f"{self.name}.{ending}"
 
+    def begin_writing(self) -> None:
+        """Remove an earlier run's `run.json` and overlay, which would not match the new tables."""
+        for ending in ("run.json", f"{OVERLAY}.mp4", f"{OVERLAY}.jpg"):
+            self.file(ending).unlink(missing_ok=True)
+
     def write_run(
         self,
         command: str,
