@@ -77,7 +77,7 @@ def _decode(
 ) -> Iterator[tuple[int, av.VideoFrame]]:
     by_order = is_timed_by_order(container, stream)
     slots: deque[int | None] = deque()
-    for packet in chain(_packets_from(container, stream, key, by_order), [None]):
+    for packet in chain(_packets_from(container, stream, key), [None]):
         try:
             frames = stream.codec_context.decode(packet)
         except av.FFmpegError:
@@ -91,10 +91,10 @@ def _decode(
 
 
 def _packets_from(
-    container: InputContainer, stream: VideoStream, key: int | None, by_order: bool
+    container: InputContainer, stream: VideoStream, key: int | None
 ) -> Iterator[Any]:
     def stamp(packet: Any) -> int:
-        return int((packet.dts if by_order or packet.pts is None else packet.pts) or 0)
+        return int((packet.dts if packet.pts is None else packet.pts) or 0)
 
     try:
         # Some containers land after the key frame asked for: ask again from further back.

@@ -74,7 +74,10 @@ def open_video(path: Path) -> tuple[InputContainer, VideoStream]:
 
 
 def is_timed_by_order(container: InputContainer, stream: VideoStream) -> bool:
-    """AVI stores no presentation times, so FFmpeg guesses them, wrongly for reordered frames."""
+    """Whether frames must be counted from the start to be timed.
+
+    AVI stores no presentation times, and FFmpeg guesses them wrongly where frames are reordered.
+    """
     return container.format.name == "avi" and bool(stream.codec_context.has_b_frames)
 
 
@@ -94,7 +97,7 @@ def index_video(path: Path) -> VideoIndex:
                 stamp = packet.dts if by_order or packet.pts is None else packet.pts
                 if packet.size and stamp is not None and not packet.is_discard:
                     stamps.append(stamp)
-                    keys += [stamp] * packet.is_keyframe
+                    keys += [stamp] * (packet.is_keyframe and not by_order)
         except av.FFmpegError:
             broken = True
         if not stamps:
