@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from recipes.render.schedule import fit_look_statistics
 from recipes.render.splits import SPLITS
 from recipes.render.stills import render_stills
 from recipes.render.studies import render_demo, render_recordings
@@ -21,12 +22,17 @@ def _parser() -> argparse.ArgumentParser:
     recordings.add_argument("--seconds", type=float, default=40)
     demo = commands.add_parser("demo", help="the sample that ships in the package")
     demo.add_argument("-o", "--output", type=Path, default="src/lookwise/samples/infant.mp4")
+    fit = commands.add_parser("fit", help="print the look statistics of a folder of human codes")
+    fit.add_argument("codes", type=Path)
     return parser
 
 
 def main() -> None:
     """Run a command, and print each file as it is done."""
     args = _parser().parse_args()
+    if args.command == "fit":
+        print(fit_look_statistics(sorted(args.codes.iterdir())))
+        return
     if args.command == "demo":
         render_demo(args.output)
         paths = iter([args.output])

@@ -165,7 +165,7 @@ class Actor:
     def layers(self, pose: Pose, camera: Camera, detail_px: float, marked: bool) -> list[Layer]:
         """Give the layers of a pose, with about `detail_px` samples between the eye corners.
 
-        The visibility of the eyes is counted if they are `marked`.
+        `marked` eyes are the ones with truth: their visibility is counted, and their edges smooth.
         """
         person, head = self.person, self.person.head
         yaw, pitch, roll = pose.head_deg
@@ -173,7 +173,7 @@ class Actor:
         neck = pose.place + pose.axes @ rotation(yaw, 0.6 * pitch, 0.7 * roll) @ self._neck
         neck_place = neck - body @ self._neck
         wanted = detail_px * -pose.place[2] / (head.span_mm * camera.focal_px)
-        samples = float(np.clip(round(wanted * 2) / 2, 1, 3))
+        samples = float(np.clip(round(wanted * 2) / 2, 1.5 if marked else 1, 3))
         worn = ["glasses"] * person.glasses + ["dummy"] * (pose.occluder == "dummy")
         worn += ["hair"] * (person.long_hair_mm > 0)
         extras = [self._prop(name).layer(pose.turn, pose.place) for name in worn]
@@ -191,7 +191,7 @@ class Actor:
 
         outline = [self._outline @ pose.turn.T + pose.place, *(e.outline for e in extras)]
         outline.append(neck + 55 * head.size * _box(np.array([[-1, -0.8, 0], [1, 0, 0.5]])))
-        fronts = (head.eye_centres + (0, 0, head.eyeball_mm)) @ pose.turn.T + pose.place
+        fronts = (head.eye_centres + np.array([0, 0, head.eyeball_mm])) @ pose.turn.T + pose.place
         return [
             Layer(draw_torso, torso.outline),
             Layer(draw_head, np.vstack(outline), samples, fronts if marked else None),

@@ -27,8 +27,8 @@ _EYEBALL_RADIUS = (8.8, 9.8, 10.3, 11.0, 11.6, 12.0)
 _IRIS_RADIUS = (5.0, 5.45, 5.65, 5.8, 5.85, 5.85)
 _CORRECTIONS = (
     # Target, and its weight for adults and infants: the mesh has small eyes and a heavy jaw.
-    ("l-eye-scale-incr", 0.55, 0.3),
-    ("r-eye-scale-incr", 0.55, 0.3),
+    ("l-eye-scale-incr", 0.7, 0.35),
+    ("r-eye-scale-incr", 0.7, 0.35),
     ("chin-bones-decr", 0.1, 0.45),
     ("chin-width-decr", 0.0, 0.2),
     ("mouth-scale-vert-decr", 0.15, 0.3),
@@ -157,8 +157,8 @@ def _dress(basis: Basis, points: Array, lash_mm: float, shut: bool) -> Array:
     length = lash_mm * np.sin(np.pi * along**1.4 * 0.88) ** 0.7
     outward = (along - 0.35) * np.array([[[1, 0, 0]], [[-1, 0, 0]]])
     upper, lower = points[basis.loops[:, 2][:, _UPPER]], points[basis.loops[:, 2][:, _LOWER]]
-    upper_tips = upper + length * unit(outward + (0, -0.8 if shut else 0.28, 1))
-    lower_tips = lower + 0.5 * length * unit(outward + (0, -0.8, 1))
+    upper_tips = upper + length * unit(np.add(outward, (0, -0.8 if shut else 0.28, 1)))
+    lower_tips = lower + 0.5 * length * unit(np.add(outward, (0, -0.8, 1)))
     strips = np.array([top, middle, bottom, upper, upper_tips, lower, lower_tips])
     extra = strips.transpose(1, 0, 2, 3).reshape(-1, 3)
     return np.block([[points, basis.normals(points)], [extra, np.zeros_like(extra)]])

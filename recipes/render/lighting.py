@@ -39,7 +39,7 @@ def _tint(rng: Random, spread: float, warmth: float = 0.0) -> Array:
 def make_lighting(rng: Random, name: str, skin: Array) -> Lighting:
     """Draw a light of one kind. As a webcam does, the exposure partly adapts to the skin."""
     ambient, key, screen, exposures, room, noise = _LEVELS[name]
-    adaptation = rng.uniform(0.4, 0.7) if name in ("dim", "backlit") else rng.uniform(0.15, 0.5)
+    adaptation = rng.uniform(0.35, 0.65) if name in ("dim", "backlit") else rng.uniform(0.05, 0.4)
     exposure = log_uniform(rng, *exposures) * (0.42 / skin.mean()) ** adaptation
     balance = _tint(rng, 0.2 if name in ("dim", "backlit") else 0.11, -0.03)
     yaws = {"side": (50, 95), "backlit": (110, 160)}.get(name, (0, 55))
@@ -53,6 +53,8 @@ def make_lighting(rng: Random, name: str, skin: Array) -> Lighting:
         "key_direction": direction(rng.uniform(*yaws) * rng.choice([-1, 1]), pitch),
         "screen_direction": direction(rng.normal(0, 12), rng.normal(-6, 10)),
         "veil": veil * balance * _tint(rng, 0.15),
+        "overhead": rng.uniform(0.1, 0.55),
+        "socket_shade": 0.7 * rng.random() ** 2,
         "contrast": rng.uniform(0, 0.6),
         "saturation": rng.uniform(0.65, 1.1),
         "glint_gain": rng.uniform(0, 1, 2) ** 2 * (8, 14) * (rng.random() > 0.12),
@@ -60,7 +62,7 @@ def make_lighting(rng: Random, name: str, skin: Array) -> Lighting:
         "cornea_sheen": rng.uniform(0, 0.2) ** 2,
     }
     room_gain = np.sqrt(room * rng.uniform(0.6, 1.4) * balance)
-    return Lighting(name, uniforms, room_gain, noise * log_uniform(rng, 0.5, 1.6))
+    return Lighting(name, uniforms, room_gain, noise * log_uniform(rng, 0.3, 1.4))
 
 
 def _clutter(rng: Random, picture: Array) -> None:

@@ -79,7 +79,7 @@ def _away_angles(rng: Random, kind: str, screen: Screen, home: Array) -> tuple[A
     half_width, half_height = screen.half_size_mm
     if kind == "down":
         edge = _angles_to(home, screen.point(0, -half_height))
-        return edge + (rng.normal(0, 12), -rng.uniform(12, 35)), rng.uniform(0.4, 0.8)
+        return np.add(edge, (rng.normal(0, 12), -rng.uniform(12, 35))), rng.uniform(0.4, 0.8)
     if kind == "up":
         return np.array([rng.normal(0, 14), rng.uniform(12, 35)]), rng.uniform(0.3, 0.8)
     edge = _angles_to(home, screen.point(side * half_width, 0))
@@ -88,7 +88,7 @@ def _away_angles(rng: Random, kind: str, screen: Screen, home: Array) -> tuple[A
         "turned": (rng.uniform(22, 55), rng.uniform(0.65, 0.85)),
         "behind": (rng.uniform(100, 120), 0.9),
     }[kind]
-    return edge + (side * beyond, rng.normal(3, 7)), share
+    return np.add(edge, (side * beyond, rng.normal(3, 7))), share
 
 
 def _plan(

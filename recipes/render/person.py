@@ -97,7 +97,7 @@ def _paint(rng: Random, basis: Basis, head: Head, skin: Array, beard: float) -> 
     ):
         colour *= 1 + np.clip(mask * amount, 0, 1.1)[:, None] * (np.array(tint) - 1)
     wet = np.maximum(caruncle, 0.6 * (basis.lid_mm < 0.05))[:, None]
-    colour += wet * (0.4 * skin + (0.2, 0.07, 0.07) - colour)
+    colour += wet * (0.4 * skin + np.array([0.2, 0.07, 0.07]) * rng.uniform(0.2, 1) - colour)
     colour += basis.mouth[:, None] * ((0.07, 0.015, 0.015) - colour)
     points, normals = np.hsplit(head.keys[0, :count], 2)
     hollow = ((basis.smooth(points, 10) - points) * normals).sum(1) / head.size
@@ -112,13 +112,13 @@ def _eye_uniforms(rng: Random, age_years: float, skin_group: int) -> dict[str, A
     aged = min(age_years / 60 + 0.05 * skin_group, 1) * rng.uniform(0.4, 1.2)
     sclera = np.array([0.72, 0.72, 0.76]) - aged * np.array([0.0, 0.09, 0.2])
     return {
-        "iris_colour": iris * (0.7 if age_years < 2 else 1),
+        "iris_colour": iris * (0.55 if age_years < 2 else 0.85),
         "iris_centre_colour": iris + rng.random() * (linear((84, 58, 34)).clip(0, iris * 2) - iris),
-        "sclera_colour": sclera * rng.uniform(0.65, 1.1) * (1.08 - 0.09 * skin_group),
+        "sclera_colour": sclera * rng.uniform(0.65, 1.2) * (1.08 - 0.08 * skin_group),
         "limbal_ring": rng.uniform(0.2, 0.8),
         "limbus_softness_mm": rng.uniform(0.15, 0.5),
-        "lid_shadow": (rng.uniform(0.35, 0.8), rng.uniform(1.5, 4.5)),
-        "corner_shadow": rng.uniform(0.1, 0.6),
+        "lid_shadow": (rng.uniform(0.4, 0.85), rng.uniform(1.4, 4.2)),
+        "corner_shadow": rng.uniform(0.05, 0.55),
     }
 
 
@@ -134,12 +134,13 @@ def _hair_uniforms(rng: Random, age_years: float, skin_group: int) -> dict[str, 
         "hair_cover": 0.15 if bald else min(rng.uniform(0.15, 1) + grown, 1),
         "hairline_mm": 4 + 28 * (1 - grown) * rng.random(),
         "lash_colour": np.minimum(hair * 0.35, 0.004 if made_up else 0.05),
-        "lash_cover": 1.0 if made_up else rng.uniform(0.35, 0.95),
+        "lash_cover": 1.0 if made_up else rng.uniform(0.45, 1),
         "liner_mm": rng.uniform(2.2, 3.4) if made_up else rng.uniform(1.2, 2.3),
+        "lash_shade": rng.uniform(0.1, 0.65),
         "brow_colour": hair * 0.6 + grey * 0.1,
         "brow_cover": min(rng.uniform(0.05, 0.35) + grown * rng.uniform(0.3, 0.7), 0.95),
         "brow_shape": rng.uniform((14, 1.5, 2.6, -0.06), (19, 6, 5.5, 0.1)),
-        "crease": (rng.uniform(3.2, 7), rng.uniform(0.2, 0.6) * creased),
+        "crease": (rng.uniform(3.2, 7), rng.uniform(0.2, 0.7) * creased),
         "eye_bag": (rng.uniform(4, 8), rng.uniform(0, 0.15)),
         "grain": rng.uniform(0.03, 0.12) + grown * rng.uniform(0, 0.2),
         "noise_offset": rng.random(2),
@@ -173,5 +174,5 @@ def make_person(
         paint=np.column_stack([_paint(rng, basis, head, skin, beard), hairline]),
         uniforms=uniforms | {"cloth_colour": cloth_colour(rng)},
         long_hair_mm=rng.uniform(90, 160) * long_hair,
-        glasses=bool(rng.random() < np.interp(age_years, (3, 20, 60), (0, 0.2, 0.45))),
+        glasses=bool(rng.random() < np.interp(age_years, (3, 20, 60), (0, 0.15, 0.3))),
     )

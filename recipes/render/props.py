@@ -87,9 +87,15 @@ def long_hair(person: Person) -> Array:
     """Make the hair that hangs behind the head."""
     points = _skin_points(person)
     top, half_width = points[:, 1].max() - 12, points[:, 0].max() + 6
-    half_height = (top + person.long_hair_mm) / 2
-    centre = (0, top - half_height, -95 * person.head.size)
-    return _blob(centre, (half_width, half_height, 60), person.uniforms["hair_colour"], 0, 0.75)
+    half_height = (top + person.long_hair_mm * person.head.size**2) / 2
+    centre = (0, top - half_height, -112 * person.head.size)
+    return _blob(
+        centre,
+        (half_width, half_height, 52 * person.head.size),
+        person.uniforms["hair_colour"],
+        0,
+        0.75,
+    )
 
 
 def glasses(rng: Random, person: Person) -> Array:
@@ -109,13 +115,13 @@ def glasses(rng: Random, person: Person) -> Array:
 
 def dummy(rng: Random, person: Person) -> Array:
     """Make a dummy in the mouth."""
-    mouth, shield, knob = mouth_place(person), cloth_colour(rng), cloth_colour(rng)
+    (_, y, z), shield, knob = mouth_place(person), cloth_colour(rng), cloth_colour(rng)
     radii = (rng.uniform(21, 28), rng.uniform(15, 21), 5)
     return np.vstack(
         [
-            _blob(mouth + (0, -1, 2), radii, shield, boxy=rng.uniform(0.7, 1)),
-            _blob(mouth + (0, -1, 9), (11, 10, 9), knob),
-            _ring(mouth + (0, -rng.uniform(4, 13), 15), (15, 14), 2.3, np.sqrt(shield)),
+            _blob((0, y - 1, z + 2), radii, shield, boxy=rng.uniform(0.7, 1)),
+            _blob((0, y - 1, z + 9), (11, 10, 9), knob),
+            _ring((0, y - rng.uniform(4, 13), z + 15), (15, 14), 2.3, np.sqrt(shield)),
         ]
     )
 

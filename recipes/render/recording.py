@@ -41,6 +41,7 @@ class Setup:
     adult: bool = False
     blur_px: float = 0.6
     loss: float = 0.3
+    clutter: int = 40
     habits: Habits = field(default_factory=Habits)
 
     @property
@@ -144,7 +145,7 @@ def _frames(identity: int, schedule: Schedule, setup: Setup, seed: int) -> Itera
     home = camera.place(x, y, setup.distance_mm)
     screen = _place_screen(home_rng, setup, home)
     lighting = make_lighting(home_rng, setup.light, child.person.skin)
-    room = light_room(home_rng, make_room(home_rng, *setup.size), lighting)
+    room = light_room(home_rng, make_room(home_rng, *setup.size, setup.clutter), lighting)
     optics = Optics(setup.blur_px * setup.size[0] / _REFERENCE_WIDTH_PX, 0)
     times = _frame_times(rng, setup, schedule[-1][1])
     poses = animate(rng, schedule, times, screen, home, setup.habits)
@@ -158,9 +159,9 @@ def _frames(identity: int, schedule: Schedule, setup: Setup, seed: int) -> Itera
     for k, pose in enumerate(poses):
         row = {"time_ms": times[k], "look": schedule[current[k]][2], "light": setup.light}
         row |= child.truth(pose, camera) | {"adult_x": None, "adult_y": None}
-        layers = child.layers(pose, camera, 125, marked=True)
+        layers = child.layers(pose, camera, 118, marked=True)
         if setup.adult:
-            layers = adult.layers(adult_poses[k], camera, 85, marked=False) + layers
+            layers = adult.layers(adult_poses[k], camera, 70, marked=False) + layers
             eyes = adult.eye_pixels(adult_poses[k], camera).mean(0)
             if (eyes >= 0).all() and (eyes < setup.size).all():
                 row["adult_x"], row["adult_y"] = eyes

@@ -1,8 +1,11 @@
 """Schedules of looks, with the lengths and order of real infants' looks."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from recipes.render.geometry import Random
 
@@ -22,8 +25,28 @@ class LookStatistics:
     """The share of looks at a side that end in a look away, and not at the other side."""
 
 
-LOOKIT = LookStatistics(side_ms=(1394, 0.99), away_ms=(2047, 0.96), side_to_away=0.26)
+LOOKIT = LookStatistics(side_ms=(1388, 0.99), away_ms=(2009, 0.95), side_to_away=0.26)
 """Fitted to the first coder of the 30 Lookit sessions in iCatcher+'s repository."""
+
+
+def fit_look_statistics(paths: Iterable[Path]) -> LookStatistics:
+    """Fit the statistics to coding files, from the looks whose start and end were both seen."""
+    from lookwise.formats.read import read_codes  # rendering itself needs nothing of the package
+
+    tables = []
+    for path in paths:
+        looks = read_codes(path).looks
+        seen = looks["target"].isin([*SIDES, "away"])
+        whole = seen & seen.shift(1, fill_value=False) & seen.shift(-1, fill_value=False)
+        tables.append(looks.assign(following=looks["target"].shift(-1))[whole])
+    looks = pd.concat(tables, ignore_index=True)
+    logs, away = np.log(looks["offset_ms"] - looks["onset_ms"]), looks["target"] == "away"
+    side_ms, away_ms = (
+        (round(np.exp(part.mean())), round(float(part.std()), 2))
+        for part in (logs[~away], logs[away])
+    )
+    leaving = float((looks["following"][~away] == "away").mean())
+    return LookStatistics(side_ms, away_ms, round(leaving, 2))
 
 
 def _draw_sequence(

@@ -80,8 +80,8 @@ def render_still(rng: Random, actor: Actor, room: Array) -> Frame:
     picture = light_room(rng, room[top : top + SIZE_PX, left : left + SIZE_PX], lighting)
     stage = get_stage()
     stage.set(**lighting.uniforms)
-    visible = stage.paint(picture, camera, actor.layers(pose, camera, 125, marked=True))
-    blur_px = log_uniform(rng, 0.3, 0.7 + span_px / 90)
+    visible = stage.paint(picture, camera, actor.layers(pose, camera, 112, marked=True))
+    blur_px = log_uniform(rng, 0.3, 0.5 + span_px / 55)
     optics = Optics(blur_px, rng.uniform(0, 1.2) * (rng.random() < 0.5))
     row = actor.truth(pose, camera) | {"light": lighting.name, "eyes_visible": visible}
     return capture(rng, picture, optics, lighting.noise), row

@@ -22,7 +22,7 @@ _RATES = (15, 15, 30, 15, 15, 24, 15, 20)
 _VARIABLE_RATE = 5
 """The place in `_RATES` whose rate varies."""
 
-_DEMO_IDENTITY = 18_000_001
+_DEMO_IDENTITY = 18_000_022
 _DEMO_LOOKS: Schedule = [
     (0, 1700, "left"),
     (1700, 3600, "right"),
@@ -101,7 +101,9 @@ def render_recordings(folder: Path, split: str, count: int, seconds: float) -> I
 def render_demo(path: Path) -> None:
     """Write the package's sample: a well-lit infant who looks left, right and away."""
     habits = Habits(9, 2, contrary_share=0, blink_gap_ms=2800, away_kind="turned", smile=0.3)
-    setup = Setup(fps=30, place=(0.5, 0.48), distance_mm=420, side_deg=15, habits=habits)
-    encoder = {"preset": "slow", "crf": "23"}
+    setup = Setup(
+        fps=30, place=(0.5, 0.48), distance_mm=460, side_deg=13, clutter=14, habits=habits
+    )
+    encoder = {"preset": "slow", "crf": "20"}
     render_recording(path, _DEMO_IDENTITY, _DEMO_LOOKS, setup, encoder=encoder)
     path.with_suffix(".json").unlink()

@@ -62,7 +62,7 @@ def encoder_options(path: Path, loss: float, stills: bool = False) -> dict[str, 
         options |= {"crf": level, "qmin": level, "qmax": level, "b": "0"}
     else:
         options = {"preset": "superfast", "tune": "zerolatency"}
-        options["qp" if stills else "crf"] = str(round(18 + (17 if stills else 13) * loss))
+        options["qp" if stills else "crf"] = str(round(18 + 17 * loss if stills else 21 + 9 * loss))
     return options | {"g": "1" if stills else "120"}
 
 

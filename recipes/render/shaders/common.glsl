@@ -4,6 +4,8 @@ uniform vec4 lens;  // scale and offset from x/-z and y/-z to clip space
 uniform mat3 turn;
 uniform vec3 place;
 uniform vec3 ambient_colour, key_colour, screen_colour, key_direction, screen_direction, veil;
+uniform float overhead;  // how much more ambient light comes from above than from below
+uniform float socket_shade;  // how much of the light misses the eyes' sockets
 uniform float contrast, saturation;
 uniform sampler2D noise;  // fine grain, blotches, upright streaks, flat streaks
 uniform vec2 noise_offset;
@@ -22,7 +24,7 @@ float ramp(float start, float end, float value) {
 vec3 diffuse(vec3 normal, float open, float key_share) {
     const vec3 wrap = vec3(0.3, 0.2, 0.17);
     vec3 key = max((dot(normal, key_direction) + wrap) / (1.0 + wrap), 0.0);
-    return ambient_colour * open * (0.72 + 0.2 * normal.y + 0.16 * normal.z)
+    return ambient_colour * open * (0.72 + overhead * normal.y + 0.16 * normal.z)
         + key_colour * key * key_share * open
         + screen_colour * max(dot(normal, screen_direction), 0.0) * sqrt(open);
 }

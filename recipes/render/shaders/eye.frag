@@ -46,6 +46,7 @@ void main() {
     float open = 1.0 - lid_shadow.x * ramp(lid_shadow.y, 0.0, on_strip.y * gap);
     open *= 1.0 - 0.3 * ramp(1.2, 0.0, (1.0 - on_strip.y) * gap);
     open *= 1.0 - corner_shadow * corner;
+    open *= 1.0 - socket_shade * (0.95 - 0.35 * on_strip.x);
     float key_share = socket_light(side);
     vec3 normal = normalize(mix(normalize(offset), eye_turn[2], in_iris * 0.8));
     vec3 c = mix(sclera, iris, in_iris) * diffuse(normal, 0.9, key_share) * open;

@@ -16,6 +16,8 @@ void main() {
     float key_share = mix(1.0, socket_light(sign(average.x)), ramp(17.0, 4.0, lid_mm));
     float cloth = ramp(40.0, 48.0, below_jaw);
     light = diffuse(n, mix(open, 0.9, cloth), key_share);
+    vec3 socket = (vec3(abs(average.x), average.yz) - vec3(23.0, 4.0, 10.0)) / vec3(24.0, 13.0, 18.0);
+    light *= 1.0 - socket_shade * exp(-dot(socket, socket));
     albedo = mix(colour, cloth_colour, cloth);
     float key = pow(max(dot(n, normalize(key_direction + view)), 0.0), 22.0) * key_share;
     float screen = pow(max(dot(n, normalize(screen_direction + view)), 0.0), 22.0);
