@@ -16,10 +16,9 @@ from lookwise.formats.model import Codes, ReadOptions
 from lookwise.formats.read import read_codes
 from lookwise.formats.recording import facts_beside
 from lookwise.formats.tables import listed
+from lookwise.formats.trials import TrialSource
 from lookwise.measures import statistics
 from lookwise.measures.agreement import TRIAL_COLUMNS, Comparison, compare, in_order, matrix_of
-
-SIDES_NOTE = "Left and right are the participant's: the side of the screen that they look at."
 
 
 @dataclass(frozen=True)
@@ -96,10 +95,12 @@ def agree(
     """
     if not shift_tolerance_ms >= 0:
         raise UsageError("The shift tolerance must be 0 ms or more.")
+    if plot is not None and Path(plot).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise UsageError(f"{plot}: a plot's name must end in .png, .svg or .pdf.")
     options = options or ReadOptions()
     options_b = options_b or options
     pairs, unmatched = _pair_files(Path(a), Path(b), options, options_b)
-    # TRIALS
+    source = TrialSource(Path(trials), [a.name for a, _ in pairs], options) if trials else None
     comparisons: dict[str, Comparison] = {}
     read_as: dict[str, set[str]] = {"a": set(), "b": set()}
     warnings, failures = [], []
@@ -109,6 +110,7 @@ def agree(
         try:
             first, second = _read_pair(file_a.path, file_b.path, options, options_b)
             marked = first.trials if len(first.trials) else second.trials
+            marked = source.trials_for(file_a.name, first) if source else marked
             people, notes = _pair_people(first, second)
             comparison = compare(people, marked)
             if not comparison.confusion:
@@ -129,7 +131,11 @@ def agree(
     result = replace(
         result, read_as=readings, unmatched=unmatched, warnings=warnings, failures=failures
     )
-    # PLOT
+    if plot is not None:
+        from lookwise.report.plots import agreement_figure, save_figure
+
+        parts = (result.confusion_ms, result.recordings, result.trials, result.shift_lags_ms)
+        save_figure(agreement_figure(*parts, result.figures), Path(plot))
     return result
 
 
@@ -162,8 +168,12 @@ def _read_pair(
     # One --sides for both is meant for the source that leaves its sides open.
     shared = options_a.sides == options_b.sides
     first = read_codes(a, options_a, facts_beside(b), sides_if_open=shared)
-    same_video = options_a.videos == options_b.videos and options_a.mirrored == options_b.mirrored
-    known = first.recording if same_video else facts_beside(a)
+    known = facts_beside(a)
+    if not known and (options_a.videos, options_a.mirrored) == (
+        options_b.videos,
+        options_b.mirrored,
+    ):
+        known, options_b = first.recording, replace(options_b, videos=None)  # decoded only once
     return first, read_codes(b, options_b, known, sides_if_open=shared)
 
 
@@ -178,7 +188,10 @@ def _pair_people(a: Codes, b: Codes) -> tuple[list[tuple[Timeline, Timeline]], l
     nobody = Timeline.of(a.looks[:0])
     people = [(line, theirs[names[who]] if who in names else nobody) for who, line in ours.items()]
     absent = [who for who in ours if who not in names]
-    return people, [f"{b.path}: it lacks {listed(absent)}, counted as missing."] * bool(absent)
+    notes = [f"{b.path}: it lacks {listed(absent)}, counted as missing."] * bool(absent)
+    if a.recording.mirroring.mirrored != b.recording.mirroring.mirrored:
+        notes.append(f"{a.path} and {b.path} differ on whether the video is mirrored.")
+    return people, notes
 
 
 def _summarise(comparisons: dict[str, Comparison], tolerance_ms: float) -> Agreement:

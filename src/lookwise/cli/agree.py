@@ -88,7 +88,7 @@ def _either(own: tuple[Any, ...], shared: tuple[Any, ...]) -> list[Any]:
 
 
 def _summary(result: "Agreement") -> str:
-    from lookwise.agreeing import SIDES_NOTE
+    from lookwise.codes.timeline import SIDES_NOTE
 
     within = f"within {result.shift_tolerance_ms:g} ms"
     meanings = {

@@ -3,6 +3,9 @@
 import typer
 
 from lookwise.cli.agree import agree
+from lookwise.cli.convert import convert
+from lookwise.cli.measure import measure
 
 commands = typer.Typer()
-commands.command()(agree)
+for command in (convert, measure, agree):
+    commands.command()(command)

@@ -9,12 +9,16 @@ import typer
 from lookwise.errors import UsageError
 
 if TYPE_CHECKING:
-    from lookwise.formats.model import ReadOptions
+    from lookwise.formats.model import ReadOptions, Sides
 
 
 class WhoseSides(StrEnum):
     participant = "participant"
     image = "image"
+
+
+def whose(sides: WhoseSides | None) -> "Sides | None":
+    return None if sides is None else "image" if sides == WhoseSides.image else "participant"
 
 
 def _option(*names: str, help: str, metavar: str | None = None) -> Any:
@@ -90,7 +94,14 @@ def read_options(
         if not (code and look):
             raise UsageError(f'--map takes CODE=LOOK, as in L=left,R=right, and not "{entry}".')
         meanings[code] = look
-    whose = sides.value if sides else None
     return ReadOptions(
-        format, videos, fps, whose, mirrored, meanings, tuple(tiers or ()), observation, uncoded
+        format,
+        videos,
+        fps,
+        whose(sides),
+        mirrored,
+        meanings,
+        tuple(tiers or ()),
+        observation,
+        uncoded,
     )

@@ -9,6 +9,7 @@ from lookwise.arrays import Array, Bools, Floats
 
 SIDES = ("left", "right")
 SCREEN_LOOKS = (*SIDES, "center", "on", "away", "missing")
+SIDES_NOTE = "Left and right are the participant's: the side of the screen that they look at."
 
 
 @dataclass(frozen=True)

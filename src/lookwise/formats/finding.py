@@ -8,10 +8,15 @@ from pathlib import Path, PurePosixPath
 from lookwise.codes.results import Inputs, as_paths, find_recordings
 from lookwise.errors import UsageError
 from lookwise.formats.recording import stem_of
-from lookwise.formats.registry import SUFFIXES, format_named
+from lookwise.formats.registry import SUFFIXES, formats_named
 
 _OURS = (".looks.csv", ".frames.csv")
 _NOT_CODES = (".gaze.csv", "trials.csv", "readme.txt")
+MEASURE_RUN = "measure.json"
+MEASURE_TABLES = (
+    *("trials.csv", "recordings.csv", "targets.csv", "timecourse.csv", "eyetrackingr.csv"),
+    *("aoi_timepoints.csv", "peekbank_trials.csv"),
+)
 
 
 @dataclass(frozen=True)
@@ -29,9 +34,7 @@ def find_codes(inputs: Inputs, format: str | None = None) -> list[CodesFile]:
     paths = as_paths(inputs)
     if not paths:
         raise UsageError("Name at least one coding file or folder.")
-    suffixes = set(format_named(format).suffixes) if format else SUFFIXES
-    if format and format_named(format).name == "icatcher":
-        suffixes = {*suffixes, ".npz"}
+    suffixes = {s for kind in formats_named(format) for s in kind.suffixes} if format else SUFFIXES
     found = find_recordings(paths, "", suffixes)
     named, present = set(paths), {item.path for item in found}
     results = {
@@ -47,6 +50,8 @@ def find_codes(inputs: Inputs, format: str | None = None) -> list[CodesFile]:
             return path.with_name(stem_of(path) + preferred) not in present
         if path.name.endswith(preferred):
             return True
+        if path.name in MEASURE_TABLES and path.with_name(MEASURE_RUN).is_file():
+            return False
         return path.parent not in results and not path.name.lower().endswith(_NOT_CODES)
 
     kept = [item for item in found if item.path in named or wanted(item.path)]

@@ -91,6 +91,8 @@ def _labels(codes: Codes, allowed: set[str]) -> pd.DataFrame:
 
 def write_text_output(codes: Codes, path: Path) -> None:
     table = _labels(codes, {"left", "right", "away", "missing", "on"})
+    if (table["label"] == "on").any():  # as --on_off writes it
+        table["label"] = table["label"].replace("away", "off")
     rows = zip(table.index, table["label"], table["confidence"], strict=True)
     text = "".join(f"{frame}, {label}, {confidence:.2f}\n" for frame, label, confidence in rows)
     path.write_text(text, encoding="utf-8", newline="\n")

@@ -12,7 +12,7 @@ from lookwise.errors import InputError
 from lookwise.formats.model import Codes, Coding, ReadOptions
 from lookwise.formats.recording import RecordingFacts
 from lookwise.formats.spans import coding_from_frames, looks_from_spans, screen_looks, translate
-from lookwise.formats.tables import listed, read_table
+from lookwise.formats.tables import Table, listed, read_table
 
 LOOKS_HEADER = [["person"], ["target"], ["onset_ms"], ["offset_ms"]]
 FRAMES_HEADER = [["frame"], ["time_ms"], ["look"]]
@@ -24,20 +24,26 @@ _GEOMETRY = [
 ]
 
 
-def read_looks(path: Path, options: ReadOptions, recording: RecordingFacts) -> Coding:
-    table = read_table(path, LOOKS_HEADER)
+def people_of(table: Table, options: ReadOptions) -> tuple[Table, "pd.Series[str]"]:
+    """Give the rows of the people who are wanted, and the person of each."""
     people = table.text("person").replace("", PARTICIPANT)
-    if options.tiers:
+    if options.tiers and people.nunique() > 1:
         if absent := set(options.tiers) - set(people):
             cause = f"it has no person {listed(absent)}, only {listed(people.unique())}"
-            raise InputError(path, cause, "Check --tier")
-        table = table.where(people.isin(options.tiers))
+            raise InputError(table.path, cause, "Check --tier")
+        wanted = people.isin(options.tiers)
+        table, people = table.where(wanted), people[wanted]
+    return table, people.map({person: options.renamed(person) for person in set(people)})
+
+
+def read_looks(path: Path, options: ReadOptions, recording: RecordingFacts) -> Coding:
+    table, people = people_of(read_table(path, LOOKS_HEADER), options)
     targets = table.text("target")
     # A screen result has no free targets, so an unknown word in one is a slip.
-    free = set(people.str.casefold()) != {PARTICIPANT}
+    free = {person.casefold() for person in set(people)} != {PARTICIPANT}
     spans = pd.DataFrame(
         {
-            "person": people[targets.index].map({p: options.renamed(p) for p in set(people)}),
+            "person": people,
             "target": translate(path, targets.replace("", "missing"), options, free=free),
             "onset_ms": table.times("onset_ms"),
             "offset_ms": table.times("offset_ms"),

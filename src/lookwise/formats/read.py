@@ -74,8 +74,9 @@ def shifted(codes: Codes, by_ms: float) -> Codes:
 
 
 def _facts(path: Path, options: ReadOptions, given: RecordingFacts | None) -> RecordingFacts:
-    facts = facts_beside(path) or given
-    if options.video_finder is not None and (facts is None or facts.frame_times is None):
+    own = facts_beside(path)
+    facts = own or given
+    if options.video_finder is not None and (own is None or own.frame_times is None):
         found = options.video_finder.facts_for(path)
         facts = found if facts is None else replace(facts, frame_times=found.frame_times)
     facts = facts or RecordingFacts()

@@ -74,7 +74,7 @@ def _times_in_table(path: Path) -> Floats:
     return read_table(path, [["time_ms"]], only={"time_ms"}).times("time_ms")
 
 
-def _facts_of_video(path: Path) -> RecordingFacts:
+def facts_of_video(path: Path) -> RecordingFacts:
     from lookwise.media.frames import read_frame_times, read_frames
 
     offset = next((frame.container_ms for frame in read_frames(path)), 0.0)
@@ -99,7 +99,7 @@ class VideoFinder:
 
     def facts_for(self, codes: Path) -> RecordingFacts:
         found = self._place if self._place.is_file() else self._match(codes)
-        return facts_of_run(found) if found.name.endswith(".run.json") else _facts_of_video(found)
+        return facts_of_run(found) if found.name.endswith(".run.json") else facts_of_video(found)
 
     def _match(self, codes: Path) -> Path:
         def closeness(path: Path) -> tuple[int, bool]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,13 @@ from lookwise.formats.tables import LATEST_MS, listed
 NOT_CODED = "not coded"
 NEED_TIMES = "Give --videos for the true frame times, or --fps if the rate is known to be constant"
 
-_DEFAULTS = {"person": PARTICIPANT, "confidence": np.nan, "reason": "", "source": "human"}
+_DEFAULTS: dict[str, Any] = {
+    "person": PARTICIPANT,
+    "confidence": np.nan,
+    "reason": "",
+    "source": "human",
+}
+_DROPPED_FRAMES = 10  # some versions of iCatcher+ leave out the last few
 _SLIGHT_OVERLAP_MS = 50  # about a frame, as when a coder ends one look where the next begins
 
 
@@ -51,6 +58,7 @@ def looks_from_spans(
 ) -> pd.DataFrame:
     """Sort each person's spans, and fill the gaps between them, and out to `extent`."""
     spans = spans.assign(**{name: value for name, value in _DEFAULTS.items() if name not in spans})
+    spans["reason"] = spans["reason"].fillna("")
     backward = spans[spans["offset_ms"] < spans["onset_ms"]]
     if len(backward):
         cause = f"the look at {backward['onset_ms'].iloc[0]:.0f} ms ends before it begins"
@@ -103,19 +111,24 @@ def times_of_frames(
     path: Path, frames: Ints, options: ReadOptions, recording: RecordingFacts
 ) -> tuple[Floats, tuple[str, ...]]:
     """Give the times of frames numbered from 0, and any warning."""
+    warnings: tuple[str, ...] = ()
     if recording.frame_times is not None:
         times = recording.frame_times()
+        spare = len(times) - int(frames.max()) - 1
         counts = f"it has {frames.max() + 1} frames and its video has {len(times)}"
-        if frames.max() >= len(times):
+        if 0 <= spare <= _DROPPED_FRAMES:
+            return times[frames], ()
+        if options.fps is None and spare > 0:
+            return times[frames], (f"Check that this is the video that was coded: {counts}.",)
+        if options.fps is None:
             remedy = "Give the very video that was coded: converting one changes its frame numbers"
             raise InputError(path, counts, remedy)
-        short = len(times) - int(frames.max()) > 10  # some versions of iCatcher+ drop the last few
-        return times[frames], (f"Check that this is the video that was coded: {counts}.",) * short
+        warnings = (f"Its times are by --fps, since {counts}.",)
     if options.fps is None:
         raise InputError(path, "it numbers its frames and holds no times", NEED_TIMES)
     if frames.max() * 1000 / options.fps > LATEST_MS:
         raise InputError(path, "its frames run for over a week", "Check --fps")
-    return (frames * 1000 / options.fps).round(3), ()
+    return (frames * 1000 / options.fps).round(3), warnings
 
 
 def coding_from_frames(
@@ -128,7 +141,7 @@ def coding_from_frames(
     if (twice := frames["frame"].duplicated()).any():
         cause = f"frame {frames['frame'][twice].iloc[0]} is in it twice"
         raise InputError(path, cause, "Keep one run of one video in each file")
-    defaults = {"confidence": np.nan, "reason": "", "source": "model"}
+    defaults: dict[str, Any] = {"confidence": np.nan, "reason": "", "source": "model"}
     frames = frames.assign(**{name: v for name, v in defaults.items() if name not in frames})
     frames.loc[frames["look"] == IGNORE, ["look", "reason"]] = ["missing", NOT_CODED]
     looks = looks_from_frames(

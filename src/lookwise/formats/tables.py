@@ -26,7 +26,15 @@ _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
 _DATAVYU_CLOCK = re.compile(r"(\d+):(\d\d):(\d\d):(\d{3})")
 
 
+def peek(path: Path) -> str:
+    """Give the start of any file as text, to tell its format."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(HEAD_CHARACTERS)
+
+
 def read_text(path: Path, characters: int = -1) -> str:
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise InputError(path, "it is a workbook", 'Save its sheet as "CSV UTF-8"')
     try:
         with path.open(encoding="utf-8-sig") as file:
             return file.read(characters)
@@ -135,7 +143,8 @@ class Table:
                     self.refuse(name, marked, cause, "Save the numbers without thousands marks")
 
 
-def _candidate_headers(head: str) -> Iterator[tuple[int, str, list[str]]]:
+def headers_in(head: str) -> Iterator[tuple[int, str, list[str]]]:
+    """Yield the number, separator and cells of each early line that could be a header."""
     for number, line in enumerate(head.split("\n", _HEAD_LINES)[:_HEAD_LINES]):
         for separator in [s for s in _SEPARATORS if s in line] or [","]:
             try:
@@ -148,7 +157,7 @@ def _candidate_headers(head: str) -> Iterator[tuple[int, str, list[str]]]:
 
 def find_header(head: str, columns: Columns) -> tuple[int, str, list[str]] | None:
     """Give the line number, separator and cells of the first line that names all the columns."""
-    for header in _candidate_headers(head):
+    for header in headers_in(head):
         keys = set(map(column_key, header[2]))
         if all(keys.intersection(names) for names in columns):
             return header
@@ -157,7 +166,7 @@ def find_header(head: str, columns: Columns) -> tuple[int, str, list[str]] | Non
 
 def first_header(head: str) -> list[str]:
     """Give the widest of the first lines, to say what a table of no known kind holds."""
-    return max((cells for _, _, cells in _candidate_headers(head)), key=len, default=[])
+    return max((cells for _, _, cells in headers_in(head)), key=len, default=[])
 
 
 def read_table(path: Path, columns: Columns, *, only: Collection[str] | None = None) -> Table:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Floats
+from lookwise.arrays import Array, Bools, Floats
 from lookwise.codes.timeline import SCREEN_LOOKS, Timeline
 from lookwise.errors import InputError
 from lookwise.formats.model import IGNORE, Codes, Coding, ReadOptions
@@ -87,7 +87,7 @@ def _read_rows(path: Path) -> pd.DataFrame:
     return table.astype({"track": str}).sort_values("time", kind="stable")
 
 
-def _hold_marks(time: Floats, duration: Floats, targets: Floats, end: float) -> Timeline:
+def _hold_marks(time: Floats, duration: Floats, targets: Array, end: float) -> Timeline:
     """A mark holds until the next one. One with a duration of its own holds no longer."""
     following = np.append(time[1:], end)
     offsets = np.where(duration > 0, np.minimum(time + duration, following), following)
@@ -99,7 +99,7 @@ def _hold_marks(time: Floats, duration: Floats, targets: Floats, end: float) -> 
 def _masked(
     path: Path, gaze: Timeline, hidden: Floats, active: Floats, uncoded: str | None
 ) -> pd.DataFrame:
-    def within(spans: Floats) -> Floats:
+    def within(spans: Floats) -> Bools:
         begun, ended = (np.searchsorted(np.sort(s), edges[:-1], side="right") for s in spans.T)
         return np.asarray(begun > ended)
 

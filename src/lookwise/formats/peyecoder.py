@@ -1,0 +1,138 @@
+"""peyecoder: its long and wide CSV, and its `.vcx`."""
+
+import plistlib
+import re
+from dataclasses import replace
+from pathlib import Path
+from xml.parsers.expat import ExpatError
+
+import numpy as np
+import pandas as pd
+
+from lookwise.codes.looks import frame_offsets
+from lookwise.errors import InputError
+from lookwise.formats.model import Coding, ReadOptions, Sides
+from lookwise.formats.recording import RecordingFacts
+from lookwise.formats.spans import looks_from_spans, times_of_frames, translate
+from lookwise.formats.tables import HEAD_CHARACTERS, Table, find_header, read_table, read_text
+from lookwise.formats.tracks import one_observation
+
+LONG_HEADER = [["trial_number"], ["time"], ["time_centered"], ["response"]]
+WIDE_HEADER = [["tr_num"], ["target_side"], ["crit_onset", "critonset"]]
+
+_WORDS = {"off": "away"}  # between the pictures
+_TARGET_SIDES = {"L": "left", "R": "right"}
+_INVERSIONS: dict[str, Sides] = {"response": "participant", "trial order": "image"}
+_FRAME_MS = 1000 / 30
+_SLOT_MS = 60_000
+_NO_VIDEO_TIMES = (
+    "It has times within trials only. Each trial is put at a whole minute, by its number, so "
+    "these times are not the video's."
+)
+
+
+def read_csv(path: Path, options: ReadOptions, recording: RecordingFacts) -> Coding:
+    long = find_header(read_text(path, HEAD_CHARACTERS), LONG_HEADER) is not None
+    table = read_table(path, LONG_HEADER if long else WIDE_HEADER)
+    table = one_observation(table, options, "sub_num")
+    frames = _long_frames(table) if long else _wide_frames(table)
+    if frames.empty:
+        raise InputError(path, "none of its trials is coded", "Export it again")
+    number = table.numbers("trial_number" if long else "tr_num")
+    about = pd.DataFrame(
+        {
+            "number": number,
+            "target_side": table.text("target_side").str.upper().map(_TARGET_SIDES).fillna(""),
+            "condition": table.text("condition"),
+        }
+    )
+    frames = frames.join(about).sort_values(["number", "time"], kind="stable")
+    if (twice := frames.duplicated(["number", "time"])).any():
+        cause = f"trial {frames['number'][twice].iloc[0]:g} is in it twice"
+        raise InputError(path, cause, "Give each trial its own number")
+    slot = _SLOT_MS * (1 + (frames["time"].max() + _FRAME_MS) // _SLOT_MS)
+    onsets = ((frames["number"] - 1) * slot + frames["time"]).to_numpy(float).round(3)
+    spans = frames.assign(
+        onset_ms=onsets,
+        offset_ms=frame_offsets(onsets).round(3),
+        target=translate(path, frames["code"], options, _WORDS),
+        reason=np.where(frames["code"].str.lower() == "off", "off", ""),
+    )
+    trials = spans.groupby("number").agg(
+        offset_ms=("offset_ms", "last"),
+        target_side=("target_side", "first"),
+        word_onset_ms=("word", "first"),
+        condition=("condition", "first"),
+    )
+    trials.insert(0, "onset_ms", (trials.index - 1) * slot)
+    trials.insert(0, "trial", [f"{number:g}" for number in trials.index])
+    inversions = set(table.text("inversion").str.casefold())
+    if len(inversions) > 1:
+        raise InputError(path, "its rows differ in Inversion", "Export it again in one way")
+    sides = _INVERSIONS.get(inversions.pop())
+    looks = looks_from_spans(path, spans)
+    return Coding(looks, trials.reset_index(drop=True), sides=sides, warnings=(_NO_VIDEO_TIMES,))
+
+
+def _long_frames(table: Table) -> pd.DataFrame:
+    time = table.times("time")
+    word = (time - table.times("time_centered")).round(2)
+    return pd.DataFrame({"time": time, "word": word, "code": table.text("response")})
+
+
+def _wide_frames(table: Table) -> pd.DataFrame:
+    """Cells hold accuracy, and their columns the time from the word's onset."""
+    steps = {
+        key: round(int(match[1]) / _FRAME_MS)
+        for key, title in table.titles.items()
+        if (match := re.fullmatch(r"[Ff](-?\d+)", title))
+    }
+    # peyecoder moves the word's onset up to the next frame.
+    word_frames = np.ceil((table.times(table.need("crit_onset", "critonset")) / _FRAME_MS).round(6))
+    rows, lines = [], []
+    cells = table.cells[list(steps)].to_numpy(object)
+    trials = zip(table.cells.index, table.text("target_side"), word_frames, cells, strict=True)
+    for line, side, word, accuracies in trials:
+        target = _TARGET_SIDES.get(side.upper(), "missing")
+        other = {"left": "right", "right": "left"}.get(target, "missing")
+        codes = {
+            "1": target,
+            "0": other,
+            "0.5": "center",
+            "-": "away",
+            ".": "off",
+            "N/A": "missing",
+        }
+        for step, accuracy in zip(steps.values(), accuracies, strict=True):
+            if plain := accuracy.replace(",", ".").removesuffix(".0"):
+                rows.append(((step + word) * _FRAME_MS, word * _FRAME_MS, codes.get(plain, plain)))
+                lines.append(line)
+    return pd.DataFrame(rows, index=lines, columns=["time", "word", "code"]).round(2)
+
+
+def read_vcx(path: Path, options: ReadOptions, recording: RecordingFacts) -> Coding:
+    """Read the responses alone: the rest of the file names the child and holds birth dates."""
+    try:
+        responses = list(plistlib.loads(path.read_bytes())["Subject"]["Responses"].values())
+        if not all("Frame" in response for response in responses):
+            cause = "it has iCoder's timecodes, which need not start with the video"
+            raise InputError(path, cause, "Open it in peyecoder, and save or export it from there")
+        rows = [
+            (int(r["Frame"]), bool(r["Trial Status"]), str(r["Trial"]), str(r["Type"]))
+            for r in responses
+        ]
+    except (ValueError, LookupError, TypeError, AttributeError, ExpatError) as error:
+        raise InputError(path, "not a peyecoder file", "Save it again from peyecoder") from error
+    events = pd.DataFrame(sorted(rows), columns=["frame", "open", "trial", "code"])
+    if events.empty:
+        raise InputError(path, "it holds no responses", "Check that it was coded")
+    if (events["frame"] < 0).any():
+        raise InputError(path, "it has a frame before the first", "Save it again from peyecoder")
+    # Coding ends before the video does, so a warning about fewer frames would mean nothing.
+    rate = replace(options, fps=None) if recording.frame_times else options
+    onsets, _ = times_of_frames(path, events["frame"].to_numpy(), rate, recording)
+    events = events.assign(onset_ms=onsets, offset_ms=np.append(onsets[1:], onsets[-1]))
+    spans = events[events["open"] & (events["trial"] == events["trial"].shift(-1))]
+    trials = spans.groupby("trial", sort=False).agg({"onset_ms": "min", "offset_ms": "max"})
+    spans = spans.assign(target=translate(path, spans["code"], options, _WORDS))
+    return Coding(looks_from_spans(path, spans), trials.reset_index())

@@ -1,0 +1,130 @@
+"""Trials from a table, or from the marks of a coding file."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from lookwise.errors import InputError
+from lookwise.formats import plain
+from lookwise.formats.finding import find_codes, match_names
+from lookwise.formats.model import Codes, ReadOptions
+from lookwise.formats.read import read_codes
+from lookwise.formats.recording import stem_of
+from lookwise.formats.registry import SUFFIXES, TEXT_SUFFIXES, recognised
+from lookwise.formats.tables import Table, find_header, listed, peek, read_table
+
+_ONSET = plain.ONSET + plain.timed("trial_onset", "trial_start")
+_OFFSET = plain.OFFSET + plain.timed("trial_offset", "trial_end")
+_HEADER = [_ONSET, _OFFSET + plain.DURATION]
+_WORD = plain.timed("word_onset", "crit_onset", "critical_onset", "point_of_disambiguation")
+_TRIAL = ("trial", "trial_number", "trial_num", "trial_id", "trial_name")
+_RECORDING = ("recording", "video", "file", "filename", "response")
+_PARTICIPANT = ("participant", "participant_id", "subject", "subject_id", "child", "child_id")
+_SIDES = {"l": "left", "r": "right", "left": "left", "right": "right"}
+_NO_SIDE = ("", "n", "na", "n/a", "none")
+_SHORTEST_WORD_ONSET_MS = 100
+
+
+def read_trials(path: str | Path) -> pd.DataFrame:
+    """Read a table of trials into `trial, onset_ms, offset_ms`, and `recording` if it has one.
+
+    Times are ms from the first frame. `target_side` is the participant's, and `word_onset_ms`
+    counts from the trial's onset. Other columns are kept as text.
+    """
+    table = read_table(Path(path), _HEADER)
+    if table.cells.empty:
+        raise InputError(path, "it has a header and no trials", "Add a row for each trial")
+    trials = plain.read_spans(table, _ONSET, _OFFSET)
+    plain.refuse_spans_in_seconds(table, table.need(*_ONSET), trials)
+    owner, name = table.find(*_RECORDING, *_PARTICIPANT), table.find(*_TRIAL)
+    owners = table.text(owner or "")
+    if owner:
+        table.refuse(owner, owners == "", "is empty", "Name the recording in every row")
+        trials.insert(0, "recording", owners.map({text: _stem(text) for text in set(owners)}))
+    numbers = (owners.groupby(owners).cumcount() + 1).astype(str)
+    trials.insert(int(bool(owner)), "trial", table.text(name) if name else numbers)
+    if name:
+        table.refuse(name, trials["trial"] == "", "is empty", "Name every trial")
+        twice = trials.duplicated(["recording", "trial"] if owner else ["trial"])
+        remedy = "Give each trial of a recording its own name, and name recordings in `recording`"
+        table.refuse(name, twice, "is there twice", remedy)
+    trials = trials.assign(**_listening(table, trials))
+    used = {owner, name, *_ONSET, *_OFFSET, *plain.DURATION, *_WORD, *trials}
+    others = {key: table.text(key) for key in table.titles if key not in used and table.titles[key]}
+    return trials.assign(**others).reset_index(drop=True)
+
+
+def _listening(table: Table, trials: pd.DataFrame) -> dict[str, Any]:
+    columns: dict[str, Any] = {}
+    if table.find("target_side"):
+        sides = table.text("target_side").str.lower()
+        table.refuse("target_side", ~sides.isin([*_SIDES, *_NO_SIDE]), "is not left or right")
+        columns["target_side"] = sides.map(_SIDES).fillna("")
+    if word := table.find(*_WORD):
+        onsets = pd.Series(plain.times_in(table, word, empty_ok=True), index=trials.index)
+        plain.refuse_seconds(table, word, onsets[onsets != 0], _SHORTEST_WORD_ONSET_MS)
+        outside = (onsets < 0) | (onsets >= trials["offset_ms"] - trials["onset_ms"])
+        table.refuse(word, outside, "is outside the trial", "Count it from the trial's onset")
+        columns["word_onset_ms"] = onsets
+    return columns
+
+
+def _stem(text: str) -> str:
+    """A table may name a recording by its video or its coding file."""
+    from lookwise.media.index import VIDEO_SUFFIXES
+
+    path = Path(text.replace("\\", "/"))
+    known = path.suffix.lower() in VIDEO_SUFFIXES | SUFFIXES
+    return (path.with_name(stem_of(path)) if known else path).as_posix()
+
+
+class TrialSource:
+    """Gives each recording's trials from a table, a coding file or a folder of either."""
+
+    def __init__(self, place: Path, recordings: list[str], options: ReadOptions) -> None:
+        if not place.exists():
+            raise InputError(place, "no such file or folder", "Check --trials")
+        self._place, self._options = place, options
+        self._offered: dict[str, pd.DataFrame | Path] = {}
+        if place.is_dir():
+            self._offered |= {file.name: file.path for file in find_codes(place)}
+        elif not _is_table(place):
+            self._offered[stem_of(place)] = place
+        elif "recording" in (table := read_trials(place)):
+            own = table.drop(columns="recording").groupby(table["recording"], sort=False)
+            self._offered |= {str(name): trials for name, trials in own}
+        else:
+            self._offered |= dict.fromkeys(recordings, table)
+        self._names = match_names(recordings, self._offered)
+        if len(recordings) == 1 and self._offered.get(stem_of(place)) is place:
+            self._names = {recordings[0]: stem_of(place)}
+
+    @property
+    def unused(self) -> list[str]:
+        """The recordings that have trials and no codes."""
+        return sorted(self._offered.keys() - set(self._names.values()))
+
+    def trials_for(self, name: str, codes: Codes) -> pd.DataFrame:
+        if name not in self._names:
+            cause = f"{self._place} has no trials for {name}, only for {listed(self._offered, 6)}"
+            raise InputError(codes.path, cause, "Name the recording there as its file is named")
+        found = self._offered[self._names[name]]
+        if isinstance(found, pd.DataFrame):
+            return found.reset_index(drop=True)
+        if _is_table(found):
+            return read_trials(found).drop(columns="recording", errors="ignore")
+        options = replace(self._options, format=None, videos=None)
+        trials = read_codes(found, options, codes.recording, sides_if_open=True).trials
+        if trials.empty:
+            raise InputError(found, "it marks no trials", "Give a table of trials")
+        return trials
+
+
+def _is_table(path: Path) -> bool:
+    """A text file is taken for a table unless it is plainly one of the coding formats."""
+    if path.suffix.lower() not in TEXT_SUFFIXES:
+        return path.suffix.lower() not in SUFFIXES
+    head = peek(path)
+    return find_header(head, _HEADER) is not None or recognised(head) is None

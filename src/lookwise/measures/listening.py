@@ -1,0 +1,106 @@
+"""Looking while listening: reaction times, and looks sampled around the word."""
+
+import math
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lookwise.codes.sides import OPPOSITE
+from lookwise.codes.timeline import SIDES, Timeline, timelines
+from lookwise.measures.settings import MeasureSettings
+from lookwise.measures.statistics import ratio
+
+Trial = Mapping[Hashable, Any]
+"""One row of a table of trials."""
+REACTION_COLUMNS = ["at_word", "shift", "reaction_time_ms", "landing_time_ms", "stimulus_lag_ms"]
+
+
+def target_side_of(trial: Trial) -> str | None:
+    side = trial.get("target_side")
+    return side if isinstance(side, str) and side in SIDES else None
+
+
+def word_time(trial: Trial, settings: MeasureSettings) -> float:
+    """Give when the word was heard, in the recording's time. NaN for a trial without one."""
+    word = trial.get("word_onset_ms")
+    if word is None or pd.isna(word) or word == "":
+        return math.nan
+    return float(trial["onset_ms"]) + float(word) + settings.stimulus_lag_ms
+
+
+def reaction(looks: Timeline, trial: Trial, settings: MeasureSettings) -> dict[str, Any]:
+    """Class the first shift after the word, and time its leaving and its landing.
+
+    `shift` is `to_target`, `to_distractor`, `none` (no move), `away` (a move that did not reach
+    the other picture in time), or `unknown` (missing time hides it).
+    """
+    word, target = word_time(trial, settings), target_side_of(trial)
+    if target is None or not word < trial["offset_ms"]:
+        return {}
+    after = looks.between(word, trial["offset_ms"])
+    roles = {target: "target", OPPOSITE[target]: "distractor"}
+    first = after.targets[0]
+    row: dict[str, Any] = {"at_word": roles.get(first, first)}
+    if first not in roles:
+        return row
+    ends = np.flatnonzero(np.isin(after.targets[1:], [*SIDES, "missing"])) + 1
+    if len(after.targets) == 1:
+        return row | {"shift": "none"}
+    if not len(ends) or after.edges[ends[0]] - after.edges[1] > settings.max_shift_ms:
+        return row | {"shift": "away"}
+    landed = after.targets[ends[0]]
+    if landed != OPPOSITE[first]:
+        return row | {"shift": "unknown" if landed == "missing" else "away"}
+    return row | {
+        "shift": f"to_{roles[landed]}",
+        "reaction_time_ms": after.edges[1] - word,
+        "landing_time_ms": after.edges[ends[0]] - word,
+    }
+
+
+def sample_trials(
+    looks: pd.DataFrame, trials: pd.DataFrame, settings: MeasureSettings | None = None
+) -> pd.DataFrame:
+    """Sample each trial at `rate_hz`, into `person, trial, time_ms, look, role`.
+
+    Time counts from the word, or else from the trial's onset, plus the stimulus lag. `role` is
+    `target` or `distractor` where the trial has a target side, and otherwise the look itself.
+    """
+    settings = settings or MeasureSettings()
+    step = 1000 / settings.rate_hz
+    columns: dict[str, list[Any]] = {n: [] for n in ("person", "trial", "time_ms", "look", "role")}
+    for person, timeline in timelines(looks).items():
+        for trial in trials.to_dict("records"):
+            zero = word_time(trial, settings)
+            zero = trial["onset_ms"] + settings.stimulus_lag_ms if math.isnan(zero) else zero
+            first, last = (
+                round((trial[end] - zero) / step, 6) for end in ("onset_ms", "offset_ms")
+            )
+            time_ms = np.arange(math.ceil(first), math.ceil(last)) * step
+            look = timeline.at((zero + time_ms).round(3))
+            role = look.copy()
+            if side := target_side_of(trial):
+                role[look == side], role[look == OPPOSITE[side]] = "target", "distractor"
+            names = (np.full(len(look), name, dtype=object) for name in (person, trial["trial"]))
+            for parts, part in zip(
+                columns.values(), (*names, time_ms.round(3), look, role), strict=True
+            ):
+                parts.append(part)
+    return pd.DataFrame({name: np.concatenate(parts or [[]]) for name, parts in columns.items()})
+
+
+def time_course(samples: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """Count the trials on target and distractor at each time, for each group of `by`."""
+    counts = samples.assign(
+        trials=1,
+        on_target=samples["role"] == "target",
+        on_distractor=samples["role"] == "distractor",
+        away=samples["look"] == "away",
+        missing=samples["look"] == "missing",
+    )
+    kept = ["trials", "on_target", "on_distractor", "away", "missing"]
+    course = counts.groupby([*by, "time_ms"])[kept].sum().reset_index()
+    target, distractor = course["on_target"].to_numpy(), course["on_distractor"].to_numpy()
+    return course.assign(proportion_target=ratio(target, target + distractor).round(4))

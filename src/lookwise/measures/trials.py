@@ -1,0 +1,179 @@
+"""The measures of each trial, as a pure function of looks, trials and settings."""
+
+import math
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+
+from lookwise.codes.looks import PARTICIPANT
+from lookwise.codes.timeline import SIDES, Timeline, timelines
+from lookwise.errors import UsageError
+from lookwise.measures.listening import (
+    REACTION_COLUMNS,
+    Trial,
+    reaction,
+    target_side_of,
+    word_time,
+)
+from lookwise.measures.looking import looking_time
+from lookwise.measures.settings import LISTENING_WINDOW_MS, MeasureSettings, Rule
+
+KEY_COLUMNS = ["trial", "onset_ms", "offset_ms"]
+_TOTALS = ["left_ms", "right_ms", "away_ms", "missing_ms", "looking_ms", "coverage"]
+_LOOKS = ["first_look", "first_look_latency_ms", "longest_look", "longest_look_ms", "looks"]
+_WINDOW = [f"window_{part}_ms" for part in ("onset", "offset", "left", "right", "looking")]
+_SIDE_COLUMNS = ["left_ms", "right_ms", "window_left_ms", "window_right_ms", "proportion_right"]
+_EXCLUDING = {"low_coverage", "too_little_looking"}
+
+
+class NoSidesError(UsageError):
+    """A side measure was asked of looks that have no sides."""
+
+    def __init__(self, asked: str) -> None:
+        super().__init__(f"{asked} needs looks left and right, and these looks have no sides")
+
+
+def has_sides(looks: pd.DataFrame) -> bool:
+    """Whether left and right account for the looking: not with `on`, nor with a room's targets."""
+    return set(looks["target"].unique()) <= {*SIDES, "center", "away", "missing"}
+
+
+def whole_recording(looks: pd.DataFrame) -> pd.DataFrame:
+    """Give one trial, named `all`, that spans the looks."""
+    return pd.DataFrame(
+        [("all", looks["onset_ms"].min(), looks["offset_ms"].max())], columns=KEY_COLUMNS
+    )
+
+
+def rule_columns(settings: MeasureSettings) -> list[tuple[Rule, float, str]]:
+    """Give each look-away rule and limit, and its part of the column names."""
+    return [
+        (rule, limit, f"{rule}_{limit:g}" if place else rule)
+        for place, limit in enumerate(dict.fromkeys(settings.look_away_ms))
+        for rule in get_args(Rule)
+    ]
+
+
+def measure_trials(
+    looks: pd.DataFrame,
+    trials: pd.DataFrame,
+    settings: MeasureSettings | None = None,
+    *,
+    sides: bool = True,
+) -> pd.DataFrame:
+    """Measure each trial, for each person. Time that the looks do not cover is `missing`.
+
+    `trials` has `trial, onset_ms, offset_ms` on the clock of the looks, and may have
+    `target_side` (the participant's) and `word_onset_ms` (from the trial's onset). Its other
+    columns are kept. `looks` may be empty. Where they have no sides, or `sides` is false, the
+    side columns are empty and a `target_side` raises `NoSidesError`.
+    """
+    settings = settings or MeasureSettings()
+    sides = sides and has_sides(looks)
+    records = trials.to_dict("records")
+    if not sides and any(map(target_side_of, records)):
+        raise NoSidesError("A trial's target_side")
+    people = timelines(looks) or {PARTICIPANT: Timeline.of(looks)}
+    rows = [_measure(line, trial, settings) for line in people.values() for trial in records]
+    columns = [*_TOTALS]
+    for _, _, name in rule_columns(settings):
+        columns += [f"looking_{name}_ms", f"end_{name}_ms"]
+    columns += [*_LOOKS, "switches", *_WINDOW, "window_coverage", "proportion_right"]
+    columns += ["proportion_target"] * ("target_side" in trials)
+    columns += REACTION_COLUMNS if "word_onset_ms" in trials else ["stimulus_lag_ms"]
+    measures = pd.DataFrame(rows, columns=[*columns, "exclude", "flags"]).round(4)
+    if not sides:
+        measures[_SIDE_COLUMNS] = np.nan
+    given = pd.concat([trials] * len(people), ignore_index=True)
+    others = given.drop(columns=[*KEY_COLUMNS, *measures, "person"], errors="ignore")
+    table = pd.concat([given[KEY_COLUMNS], measures, others], axis=1)
+    if list(people) != [PARTICIPANT]:
+        table.insert(0, "person", np.repeat(list(people), len(records)))
+    return table
+
+
+def _measure(looks: Timeline, trial: Trial, settings: MeasureSettings) -> dict[str, Any]:
+    onset, offset = float(trial["onset_ms"]), float(trial["offset_ms"])
+    whole = looks.between(onset, offset)
+    row: dict[str, Any] = _totals(whole) | _looks(whole) | reaction(looks, trial, settings)
+    row["stimulus_lag_ms"] = settings.stimulus_lag_ms
+
+    flags = []
+    capped = whole.between(onset, min(offset, onset + (settings.max_trial_ms or math.inf)))
+    for rule, limit, name in rule_columns(settings):
+        time = looking_time(capped, rule, limit, settings.min_looking_ms)
+        row[f"looking_{name}_ms"], row[f"end_{name}_ms"] = time.looking_ms, time.end_ms
+        flags += [f"end_{name}_depends_on_missing"] * time.depends_on_missing
+
+    start, end = _window(trial, settings)
+    if math.isnan(start):
+        flags.append("no_word_onset")
+    else:
+        flags += ["window_cut_short"] * (start < onset or end > offset)
+        window = whole.between(*np.clip([start, end], onset, offset))
+        row |= {f"window_{name}": value for name, value in _totals(window).items()}
+        row["window_onset_ms"], row["window_offset_ms"] = window.edges[[0, -1]]
+        either = row["window_left_ms"] + row["window_right_ms"]
+        for name, side in (("right", "right"), ("target", target_side_of(trial))):
+            if side and either:
+                row[f"proportion_{name}"] = row[f"window_{side}_ms"] / either
+
+    coverages = (row["coverage"], row.get("window_coverage", 1))
+    flags += ["low_coverage"] * any(share < settings.min_coverage for share in coverages)
+    flags += ["too_little_looking"] * (row["looking_ms"] < settings.min_looking_ms)
+    flags += ["past_end_of_codes"] * bool(offset > looks.edges[-1] + 100)
+    return row | {"exclude": not _EXCLUDING.isdisjoint(flags), "flags": " ".join(flags)}
+
+
+def _totals(part: Timeline) -> dict[str, float]:
+    totals = {f"{look}_ms": part.total(look) for look in (*SIDES, "away", "missing")}
+    length = float(part.edges[-1] - part.edges[0])
+    return totals | {
+        "looking_ms": float(part.durations[part.looking].sum()),
+        "coverage": max(1 - totals["missing_ms"] / length, 0.0) if length else 0.0,
+    }
+
+
+def _looks(trial: Timeline) -> dict[str, Any]:
+    looking = trial.looking
+    targets, durations = trial.targets[looking], trial.durations[looking]
+    if not len(targets):
+        return {"looks": 0, "switches": 0, "longest_look_ms": 0.0}
+    # Passing the centre on the way from one side to the other is one switch.
+    visited = targets[targets != "center"]
+    return {
+        "first_look": targets[0],
+        "first_look_latency_ms": trial.edges[:-1][looking][0] - trial.edges[0],
+        "longest_look": targets[durations.argmax()],
+        "longest_look_ms": durations.max(),
+        "looks": len(targets),
+        "switches": int((visited[1:] != visited[:-1]).sum()),
+    }
+
+
+def _window(trial: Trial, settings: MeasureSettings) -> tuple[float, float]:
+    """Give the window in the recording's time. It is NaN if it needs a word that is not there."""
+    word, window = word_time(trial, settings), settings.window_ms
+    anchor = settings.window_from or ("onset" if math.isnan(word) else "word")
+    if window is None and anchor == "onset":
+        return float(trial["onset_ms"]), float(trial["offset_ms"])
+    onset = trial["onset_ms"] + settings.stimulus_lag_ms
+    zero = float({"onset": onset, "word": word, "end": trial["offset_ms"]}[anchor])
+    start, end = window or LISTENING_WINDOW_MS
+    return zero + start, zero + end
+
+
+def measure_targets(looks: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
+    """Give the time and number of looks at each target, in each trial, for each person."""
+    rows = []
+    for person, timeline in timelines(looks).items():
+        for trial, onset, offset in trials[KEY_COLUMNS].to_numpy(object):
+            part = timeline.between(onset, offset)
+            coded = part.durations[part.targets != "missing"].sum()
+            for target in sorted(set(part.targets)):
+                own = part.durations[part.targets == target]
+                share = own.sum() / coded if target != "missing" else np.nan
+                rows.append((person, trial, target, own.sum(), len(own), own.max(), share))
+    columns = ["person", "trial", "target", "total_ms", "looks", "longest_look_ms", "proportion"]
+    return pd.DataFrame(rows, columns=columns).round(4)

@@ -1,0 +1,129 @@
+"""Plots of measures and of agreement. They use no window, and no state of pyplot."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lookwise.codes.files import atomic
+from lookwise.codes.timeline import SIDES_NOTE
+
+_INK, _ALARM, _FAINT = "#0072b2", "#d55e00", "#999999"
+_MOST_CONDITIONS = 8
+_MOST_LOOKS = 10
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    with atomic(path) as scratch:
+        figure.savefig(scratch, format=path.suffix[1:].lower(), dpi=130)
+
+
+def _plain(text: object) -> str:
+    """Matplotlib would read text between dollar signs as a formula."""
+    return str(text)[:30].replace("$", r"\$")
+
+
+def _bare(axes: Axes, **labels: str) -> None:
+    axes.set(**labels)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def time_course_figure(course: pd.DataFrame) -> Figure:
+    """Draw `timecourse.csv`: the mean over recordings, and its standard error, by condition."""
+    figure = Figure(figsize=(8, 4.5), layout="constrained")
+    axes = figure.subplots()
+    names = course.get("condition", pd.Series("", course.index)).fillna("")
+    if names.nunique() > _MOST_CONDITIONS:
+        names = pd.Series("", course.index)
+    lines, labels = [], []
+    for name, rows in course.groupby(names):
+        each = rows.groupby(["recording", "time_ms"])["proportion_target"].mean()
+        mean, error = each.groupby("time_ms").mean(), each.groupby("time_ms").sem()
+        (line,) = axes.plot(mean.index, mean)
+        axes.fill_between(
+            mean.index, mean - error, mean + error, color=line.get_color(), alpha=0.2, lw=0
+        )
+        lines.append(line)
+        labels.append(_plain(name or "no condition"))
+    if names.any():
+        figure.legend(lines, labels, loc="outside right upper", frameon=False)
+    axes.axhline(0.5, color=_FAINT, linestyle=":")
+    axes.axvline(0, color=_FAINT, linewidth=1)
+    axes.set_ylim(-0.02, 1.02)
+    count, lag = course["recording"].nunique(), course["stimulus_lag_ms"].iloc[0]
+    _bare(
+        axes,
+        title=f"{count} recordings: mean and standard error" if count > 1 else "1 recording",
+        xlabel=f"ms from the word, or else the trial's onset (stimulus lag: {lag:g} ms)",
+        ylabel="target / (target + distractor)",
+    )
+    return figure
+
+
+def agreement_figure(
+    confusion_ms: pd.DataFrame,
+    recordings: pd.DataFrame,
+    trials: pd.DataFrame,
+    shift_lags_ms: "pd.Series[float]",
+    figures: dict[str, float],
+) -> Figure:
+    """Draw the parts of an `Agreement`. Without trials there are no panels for them."""
+    figure = Figure(figsize=(13, 8 if len(trials) else 4.3), layout="constrained")
+    layout = "ccrrss" + ";.llpp." * bool(len(trials))
+    panels = figure.subplot_mosaic(layout)
+    figure.supxlabel(SIDES_NOTE, fontsize=9, color="#555555")
+    _confusion(panels["c"], confusion_ms)
+
+    each = recordings.sort_values("agreement", ignore_index=True)
+    colours = [_ALARM if opposite else _INK for opposite in each["opposite_sides"]]
+    axes, places = panels["r"], np.arange(len(each)) + 1
+    axes.scatter(places, each["agreement"], c=colours, s=22, label="agreement")
+    axes.scatter(places, each["kappa"], edgecolors=colours, facecolors="none", s=22, label="kappa")
+    axes.set(ylim=(min(0, each["kappa"].fillna(0).min()) - 0.03, 1.03), xticks=[])
+    axes.legend(loc="lower right", frameon=False)
+    _bare(
+        axes,
+        title=f"Agreement {_shown(figures['agreement'])}, kappa {_shown(figures['kappa'])}",
+        xlabel="recordings, worst first" + " (orange: opposite sides)" * (_ALARM in colours),
+    )
+
+    frame = 1000 / 30  # bins of one frame, since most lags are whole frames
+    panels["s"].hist(shift_lags_ms, bins=list((np.arange(-30, 32) - 0.5) * frame), color=_INK)
+    _bare(panels["s"], title="Shifts that both have", xlabel="B later than A (ms)", ylabel="shifts")
+
+    if len(trials):
+        seconds = trials[["looking_a_ms", "looking_b_ms"]].astype(float) / 1000
+        _scatter(panels["l"], seconds, f"Looking time (s), ICC {_shown(figures['icc_looking'])}")
+        right = trials[["proportion_right_a", "proportion_right_b"]].astype(float)
+        icc = _shown(figures["icc_proportion_right"])
+        _scatter(panels["p"], right, f"Proportion right, ICC {icc}")
+    return figure
+
+
+def _shown(value: float) -> str:
+    return f"{value:.3f}" if np.isfinite(value) else "not defined"
+
+
+def _confusion(axes: Axes, confusion_ms: pd.DataFrame) -> None:
+    shares = confusion_ms.div(confusion_ms.sum(axis=1), axis=0)
+    most = confusion_ms.sum(axis=1).nlargest(_MOST_LOOKS).index
+    shares = shares.loc[shares.index.isin(most)].dropna()
+    if len(shares.columns) > _MOST_LOOKS + 1:
+        shares = shares[[*shares.index, "missing"]]
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    for (row, column), share in np.ndenumerate(shares.to_numpy()):
+        colour = "white" if share > 0.6 else "black"
+        axes.text(column, row, f"{share:.0%}", ha="center", va="center", color=colour)
+    slant = 45 * (len(shares.columns) > 5)
+    axes.set_xticks(range(len(shares.columns)), map(_plain, shares.columns), rotation=slant)
+    axes.set_yticks(range(len(shares)), map(_plain, shares.index))
+    axes.set(title="Share of A's time", xlabel="B", ylabel="A")
+
+
+def _scatter(axes: Axes, pairs: pd.DataFrame, title: str) -> None:
+    axes.axline((0, 0), slope=1, color=_FAINT, linewidth=1)
+    axes.scatter(pairs.iloc[:, 0], pairs.iloc[:, 1], s=12, alpha=0.5, color=_INK, linewidths=0)
+    axes.set_aspect("equal", adjustable="datalim")
+    _bare(axes, title=title, xlabel="A, in each trial", ylabel="B")
