@@ -1,0 +1,1 @@
+"""Rebuilds the room models and the demo's room."""

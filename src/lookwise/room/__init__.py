@@ -1,0 +1,1 @@
+"""Where everyone in a wide view looks: from keypoints to gaze."""

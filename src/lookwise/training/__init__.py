@@ -1,0 +1,1 @@
+"""Training and evaluating models. The only package that imports PyTorch."""

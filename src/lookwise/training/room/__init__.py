@@ -1,0 +1,1 @@
+"""The assisted-living paper's experiments, and the training of room models."""

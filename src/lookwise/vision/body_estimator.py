@@ -1,0 +1,51 @@
+"""What the rest of lookwise asks of a body estimator, so that a better one can take its place."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from lookwise.arrays import Floats, Picture
+from lookwise.vision.body_points import HEAD, head_width
+from lookwise.vision.crops import Square
+
+_SAME_HEAD = 0.75  # in head widths
+
+
+@dataclass(frozen=True)
+class Body:
+    keypoints: Floats
+    """17 × 3, as in `body_points`. Absent points still hold the likeliest place."""
+    score: float
+    """How sure the estimator is that this is a person, from 0 to 1."""
+    region: Square
+    """Where to look for this person next."""
+
+    @cached_property
+    def head(self) -> Square:
+        """The middle and the width of the head."""
+        placed = np.column_stack([self.keypoints[:, :2], np.ones(len(self.keypoints))])
+        x, y = placed[HEAD, :2].mean(axis=0).tolist()
+        return Square(x, y, float(head_width(placed)), self.region.angle)
+
+    def is_at(self, x: float, y: float) -> bool:
+        return math.hypot(x - self.head.x, y - self.head.y) < _SAME_HEAD * self.head.side
+
+
+class BodyEstimator(Protocol):
+    @property
+    def signature(self) -> Mapping[str, Any]:
+        """All that its output depends on beside the pixels, as JSON, with hashes under `models`."""
+
+    def find(self, picture: Picture, tiles: Iterable[Square], known: Sequence[Body]) -> list[Body]:
+        """Give the people in these parts of a picture who are not among `known`."""
+
+    def follow(self, picture: Picture, body: Body) -> Body | None:
+        """Find the last frame's person in this one."""
+
+
+def is_among(body: Body, others: Iterable[Body]) -> bool:
+    return any(other.is_at(body.head.x, body.head.y) for other in others)
