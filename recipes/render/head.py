@@ -172,7 +172,7 @@ def make_head(rng: Random, basis: Basis, age_years: float, male: float, hair_mm:
     rims = points[basis.loops[:, 1]]
     low, high = rims.min(1), rims.max(1)
     # At rest the upper lid covers more of the iris than the lower, and the inner corner is long.
-    outer, above = rng.normal(0.535, 0.018), rng.normal(0.575, 0.035)
+    outer, above = rng.normal(0.535, 0.018), rng.normal(0.66, 0.05)
     centres = low + (high - low) * np.array([[outer, above, 1], [1 - outer, above, 1]])
     centres[:, 1:] = centres[:, 1:].mean(0)
     centres[:, 2] -= eyeball * 1.09 + rng.normal(0.3, 0.4)
