@@ -50,7 +50,7 @@ def main() -> None:
 
     network = train_network(training, validation, Settings("body"), extra=extra)
     print(network.training, network.cone)
-    save_network(replace(network, keypoint_source="any"), arguments.out)
+    save_network(replace(network, keypoint_source="any", uses_face=True), arguments.out)
 
 
 if __name__ == "__main__":

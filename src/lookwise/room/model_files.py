@@ -60,6 +60,7 @@ def save_network(network: Network, path: Path) -> None:
         "architecture": network.architecture,
         "keypoint_source": network.keypoint_source,
         "cone": network.cone,
+        "uses_face": network.uses_face,
         "training": dict(network.training),
     }
     arrays: dict[str, Any] = {"about": json.dumps(about), **network.weights}
@@ -71,8 +72,14 @@ def _checked(about: dict[str, Any], weights: dict[str, Any]) -> Network:
     if about["architecture"] not in get_args(Architecture):
         raise ValueError(f"unknown architecture {about['architecture']}")
     intercept, slope = map(float, about["cone"])
-    source = str(about["keypoint_source"])
-    network = Network(about["architecture"], weights, source, (intercept, slope), about["training"])
+    network = Network(
+        about["architecture"],
+        weights,
+        str(about["keypoint_source"]),
+        (intercept, slope),
+        about["training"],
+        bool(about.get("uses_face")),
+    )
     if not all(np.isfinite(values).all() for values in (*weights.values(), network.cone)):
         raise ValueError("some of its numbers are not finite")
     network.outputs(np.ones((2, 17, 3)))  # fails if the layers do not fit together

@@ -32,6 +32,8 @@ class Network:
     cone: tuple[float, float] = (0.0, 1.0)
     """Intercept and slope that turn the uncertainty into the logarithm of `cone90_deg`."""
     training: Mapping[str, Any] = field(default_factory=dict)
+    uses_face: bool = False
+    """Whether the face mesh is weighed in. Fine-tuning ends that, as it would undo the tuning."""
 
     def predict(self, keypoints: Floats) -> Gaze:
         """Estimate gaze from people × 17 × 3. With under two head points there is none."""

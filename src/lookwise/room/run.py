@@ -12,6 +12,7 @@ from lookwise.codes.results import Inputs, Recording, find_recordings
 from lookwise.errors import UsageError
 from lookwise.formats.poses import is_openpose_folder
 from lookwise.media.index import MEDIA_SUFFIXES
+from lookwise.room.faces import estimate_gaze
 from lookwise.room.gaze import GazeModel
 from lookwise.room.model_files import load_model, model_identity
 from lookwise.room.networks import Network
@@ -78,7 +79,7 @@ def code_room(
             people = people_in_pixels(recording, work.part(share), stills=stills)
         frames = people.frames
         bodies, person = track(people)
-        gaze = gaze_model.predict(bodies.keypoints)
+        gaze = estimate_gaze(gaze_model, bodies.keypoints, bodies.face)
         table = gaze_table(frames, bodies, person, gaze)
         looks = looks_table(frames, bodies.frame, person, gaze.known)
         warnings = people.warnings + _source_warnings(gaze_model, people.keypoint_source)

@@ -18,6 +18,7 @@ FACE_MEASURES = ("head_yaw_deg", "head_pitch_deg", "gaze_yaw_deg", "gaze_pitch_d
 _LEAST_HEAD_PX = 20
 _LEAST_EYE_SPAN_PX = 30
 _LEAST_OPENING = 0.12
+_LEAST_PRESENCE = 0.5
 
 
 def no_faces(count: int) -> Floats:
@@ -49,5 +50,5 @@ def _fit(picture: Picture, body: Body) -> face_mesh.Mesh | None:
         if math.dist(hit.centre, nose) < 0.7 * head.side:
             first = face_mesh.fit_mesh(picture, face_mesh.region_of(hit))
             mesh = face_mesh.fit_mesh(picture, first.region)
-            return mesh if mesh.presence >= 0.5 else None
+            return mesh if mesh.presence >= _LEAST_PRESENCE else None
     return None
