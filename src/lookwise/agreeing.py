@@ -12,11 +12,11 @@ from lookwise.batch import Progress
 from lookwise.codes.timeline import Timeline, timelines
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.finding import CodesFile, find_codes, match_names
-from lookwise.formats.model import Codes, ReadOptions
+from lookwise.formats.model import Codes, ReadOptions, grouped
 from lookwise.formats.read import read_codes
 from lookwise.formats.recording import facts_beside
 from lookwise.formats.tables import listed
-from lookwise.formats.trials import TrialSource
+from lookwise.formats.trials import TrialSource, placed
 from lookwise.measures import statistics
 from lookwise.measures.agreement import TRIAL_COLUMNS, Comparison, compare, in_order, matrix_of
 
@@ -103,14 +103,14 @@ def agree(
     source = TrialSource(Path(trials), [a.name for a, _ in pairs], options) if trials else None
     comparisons: dict[str, Comparison] = {}
     read_as: dict[str, set[str]] = {"a": set(), "b": set()}
-    warnings, failures = [], []
+    said, failures = [], []
     for done, (file_a, file_b) in enumerate(pairs):
         if progress:
             progress(file_a.name, done / len(pairs))
         try:
             first, second = _read_pair(file_a.path, file_b.path, options, options_b)
-            marked = first.trials if len(first.trials) else second.trials
-            marked = source.trials_for(file_a.name, first) if source else marked
+            given = source.trials_for(file_a.name, first) if source else None
+            first, second, marked = _on_one_clock(first, second, given)
             people, notes = _pair_people(first, second)
             comparison = compare(people, marked)
             if not comparison.confusion:
@@ -121,13 +121,13 @@ def agree(
         comparisons[file_a.name] = comparison
         for side, codes in (("a", first), ("b", second)):
             read_as[side].add(codes.reading)
-            warnings += [f"{codes.path}: {warning}" for warning in codes.warnings]
-        warnings += notes
+            said += [(codes.path, warning) for warning in codes.warnings]
+        said += [(second.path, note) for note in notes]
     if not comparisons:
         raise failures[0]
     readings = {side: sorted(ways) for side, ways in read_as.items()}
     result = _summarise(comparisons, shift_tolerance_ms)
-    warnings += _notices(result, unmatched)
+    warnings = grouped(said) + _notices(result, unmatched)
     result = replace(
         result, read_as=readings, unmatched=unmatched, warnings=warnings, failures=failures
     )
@@ -177,6 +177,19 @@ def _read_pair(
     return first, read_codes(b, options_b, known, sides_if_open=shared)
 
 
+def _on_one_clock(
+    a: Codes, b: Codes, trials: pd.DataFrame | None
+) -> tuple[Codes, Codes, pd.DataFrame]:
+    """Settle the trials, and by them place a source that has no video times."""
+    if trials is None:
+        # A source without video times can be compared with its like, or with its own conversion.
+        ends = [codes.looks["offset_ms"].max() for codes in (a, b)]
+        if a.has_video_times == b.has_video_times or abs(ends[0] - ends[1]) <= 1:
+            return a, b, a.trials if len(a.trials) else b.trials
+        trials = a.trials if a.has_video_times else b.trials
+    return placed(a, trials), placed(b, trials), trials
+
+
 def _pair_people(a: Codes, b: Codes) -> tuple[list[tuple[Timeline, Timeline]], list[str]]:
     ours, theirs = timelines(a.looks), timelines(b.looks)
     names = match_names(ours, theirs)
@@ -188,9 +201,9 @@ def _pair_people(a: Codes, b: Codes) -> tuple[list[tuple[Timeline, Timeline]], l
     nobody = Timeline.of(a.looks[:0])
     people = [(line, theirs[names[who]] if who in names else nobody) for who, line in ours.items()]
     absent = [who for who in ours if who not in names]
-    notes = [f"{b.path}: it lacks {listed(absent)}, counted as missing."] * bool(absent)
+    notes = [f"It lacks {listed(absent)}, counted as missing."] * bool(absent)
     if a.recording.mirroring.mirrored != b.recording.mirroring.mirrored:
-        notes.append(f"{a.path} and {b.path} differ on whether the video is mirrored.")
+        notes.append("It differs from A on whether the video is mirrored.")
     return people, notes
 
 

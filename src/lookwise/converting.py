@@ -33,7 +33,7 @@ _ROUNDING_MS = 0.5  # a look that was rounded to whole ms still begins at its fr
 @dataclass(frozen=True)
 class Conversion:
     codes: Codes
-    """What was read, in the participant's sides."""
+    """What was read, in the participant's sides, without its frames."""
     path: Path
     format: str
     sides: Sides
@@ -109,6 +109,7 @@ def write_codes(
             raise InputError(path, "it is already there, with other content", remedy)
         if path.name.endswith(format.ending) and format.name in _OUR_FORMATS:
             _keep_facts(codes, path, overwrite)
+    codes = replace(codes, frames=None)  # a batch would otherwise hold every recording's frames
     return Conversion(codes, path, format.name, sides, codes.warnings + _losses(outgoing, format))
 
 

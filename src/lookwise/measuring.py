@@ -18,10 +18,10 @@ from lookwise.codes.results import Inputs
 from lookwise.codes.timeline import SCREEN_LOOKS, SIDES
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.finding import MEASURE_RUN, MEASURE_TABLES, CodesFile, find_codes
-from lookwise.formats.model import Codes, ReadOptions
+from lookwise.formats.model import Codes, ReadOptions, grouped
 from lookwise.formats.read import read_codes
 from lookwise.formats.tables import listed
-from lookwise.formats.trials import TrialSource
+from lookwise.formats.trials import TrialSource, placed
 from lookwise.measures import exports as shapes
 from lookwise.measures.listening import sample_trials, time_course
 from lookwise.measures.settings import MeasureSettings
@@ -106,7 +106,7 @@ def measure(
     if out is not None:
         _protect(Path(out), [file.path for file in files] + ([place] if place else []))
     source = TrialSource(Path(trials), [file.name for file in files], options) if trials else None
-    warnings, failures = [], []
+    warnings, notes, failures = [], [], []
     if source and source.unused:
         warnings.append(
             f"{trials} has trials for recordings with no codes: {listed(source.unused)}."
@@ -119,10 +119,11 @@ def measure(
             if progress:
                 progress(file.name, done / len(files))
             try:
-                notes = _measure_file(file, options, source, settings, exports, output)
-                warnings += [f"{file.path}: {note}" for note in notes]
+                said = _measure_file(file, options, source, settings, exports, output)
+                notes += [(file.path, note) for note in said]
             except InputError as error:
                 failures.append(error)
+        warnings += grouped(notes)
         tables = (
             output.table(f"{name}.csv")
             for name in ("trials", "recordings", "timecourse", "targets")
@@ -146,6 +147,7 @@ def _measure_file(
 ) -> list[str]:
     codes = read_codes(file.path, options)
     trials = source.trials_for(file.name, codes) if source else codes.trials
+    codes = placed(codes, trials) if source else codes
     trials = whole_recording(codes.looks) if trials.empty else trials
     sides = codes.recording.layout != "single" and has_sides(codes.looks)
     try:

@@ -28,6 +28,9 @@ SAVED = {
     "quotes": lambda rows: ['"' + row.replace(",", '","') + '"' for row in rows],
     "other names": lambda rows: [rows[0].title().replace("_Ms", " (ms)"), *rows[1:]],
     "capitals": lambda rows: [r.replace("left", "LEFT").replace("part", "Part") for r in rows],
+    "thousands commas": lambda rows: [row.replace("1500.5", '"1,500.5"') for row in rows],
+    "thousands spaces": lambda rows: [row.replace("4000", "4\u00a0000") for row in rows],
+    "a row of totals": lambda rows: [*rows, "Total,1500.5,5500.5"],
     "a repeated header": lambda rows: [*rows[:2], rows[0], *rows[2:]],
 }
 

@@ -7,9 +7,11 @@ from formats.coded import looks_of, put, result
 
 from lookwise.agreeing import agree
 from lookwise.codes.timeline import Timeline
+from lookwise.errors import InputError
 from lookwise.formats.model import ReadOptions, no_trials
 from lookwise.measures.agreement import compare
 from lookwise.measures.statistics import icc_of, pair_sums
+from lookwise.measuring import measure
 
 LOOKS = looks_of(("left", 3000), ("right", 1000), ("away", 1000))
 
@@ -139,3 +141,19 @@ def test_the_reference_figures(shared, cli, other, expected):
     assert figures["recordings"] == 30
     assert {name: figures[name] for name in expected} == pytest.approx(expected, abs=0.002)
     assert figures["opposite_sides"] == []
+
+
+def test_codes_with_times_within_trials_are_placed_by_the_trials(tmp_path):
+    header = "Sub Num,Trial Number,Target Side,Inversion,Time,Time Centered,Response"
+    rows = [
+        f"1,{trial},L,Response,{ms},{ms},{look}"
+        for trial, look in ((1, "left"), (2, "right"))
+        for ms in range(0, 1000, 100)
+    ]
+    coder, ours = put(tmp_path / "p.csv", header, *rows), result(tmp_path, "a", LOOKS)
+    with pytest.raises(InputError, match="--trials"):
+        agree(coder, ours)
+    trials = put(tmp_path / "t.csv", "trial,onset_ms,offset_ms", "1,500,1500", "2,3000,4000")
+    both = agree(coder, ours, trials=trials)
+    assert (both.figures["agreement"], both.recordings["compared_ms"][0]) == (1, 2000)
+    assert list(measure(coder, trials=trials).trials["right_ms"]) == [0, 1000]

@@ -59,8 +59,10 @@ def test_a_study_gives_its_tables_and_exports(tmp_path, cli, study):
     assert {p.name for p in out.iterdir()} == {"trials.csv", "recordings.csv", "measure.json"}
 
 
-def test_our_own_trial_table_can_be_given_back(tmp_path, study):
+def test_a_labs_trials_are_on_the_players_clock_and_our_own_are_not(tmp_path, study):
+    result(tmp_path / "codes", "b", LOOKS, offset_ms=66)
     first = measure(tmp_path / "codes", tmp_path / "out", trials=study)
+    assert list(first.trials["onset_ms"]) == [0, -66]
     again = measure(tmp_path / "codes", trials=tmp_path / "out/trials.csv")
     pd.testing.assert_frame_equal(first.trials, again.trials)
 

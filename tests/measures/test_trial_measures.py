@@ -147,7 +147,7 @@ def test_on_has_looking_time_and_refuses_side_measures():
         ([10, 10, 10, 9, 9, 9], {}, (None, 15)),
         ([10, 10, 10, 9, 9, 9, 1, 1], {"most_trials": 7}, (None, 15)),
         ([2, 2, 20, 20, 20, 9, 9, 9], {"baseline": "peak"}, (8, 30)),
-        ([2, 20, 2, 20, 2, 20, 2], {"baseline": "max"}, (7, 30)),
+        ([2, 20, 2, 20, 2, 20, 2, 9, 9], {"baseline": "max"}, (9, 30)),
         ([2, 20, 20, 20, 9, 9, 9], {"baseline": "last"}, (7, 30)),
         ([9, 2, 2, 2], {"baseline": "threshold", "threshold_ms": 7}, (4, 7)),
     ],

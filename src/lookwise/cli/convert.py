@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lookwise.cli import reading
-from lookwise.cli.common import finish, plain_errors, progress_bar, warn
+from lookwise.cli.common import finish, plain_errors, progress_bar
 
 
 def convert(
@@ -43,6 +43,7 @@ def convert(
 ) -> None:
     """Convert between coding formats."""
     from lookwise import converting
+    from lookwise.formats.model import grouped
 
     with plain_errors(), progress_bar() as progress:
         batch = converting.convert(
@@ -58,8 +59,11 @@ def convert(
         )
     ways: Counter[str] = Counter()
     for done in batch.results:
-        warn(str(done.codes.path), done.warnings)
         ways[f"Read {done.codes.reading}. Wrote {done.writing}."] += 1
+    for warning in grouped(
+        (one.codes.path, text) for one in batch.results for text in one.warnings
+    ):
+        typer.echo(f"warning: {warning}", err=True)
     for way, count in ways.items():
         typer.echo(way + f" {count} files." * (count > 1))
     finish(len(batch.results), batch.failures, out)

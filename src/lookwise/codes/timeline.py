@@ -1,6 +1,7 @@
 """One person's looks as a function of time."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -41,11 +42,11 @@ class Timeline:
         new = np.append(True, targets[1:] != targets[:-1])[: len(targets)]
         return cls(np.append(onsets[new], edges[-1]), targets[new])
 
-    @property
+    @cached_property
     def durations(self) -> Floats:
         return np.diff(self.edges)
 
-    @property
+    @cached_property
     def looking(self) -> Bools:
         """Which stretches are looks at something."""
         return np.asarray((self.targets != "away") & (self.targets != "missing"))
@@ -64,8 +65,11 @@ class Timeline:
     def between(self, onset_ms: float, offset_ms: float) -> "Timeline":
         """Give exactly this stretch, padded with `missing` where nothing was coded."""
         offset_ms = max(onset_ms, offset_ms)
-        first, last = np.searchsorted(self.edges, [onset_ms, offset_ms])
+        first = self.edges.searchsorted(onset_ms, side="right")
+        last = self.edges.searchsorted(offset_ms)
         edges = np.concatenate([[onset_ms], self.edges[first:last], [offset_ms]])
+        if first > 0 and last < len(self.edges) and onset_ms < offset_ms:  # the usual, quick case
+            return Timeline(edges, self.targets[first - 1 : last])
         return self.joined(edges, self.at(edges[:-1]))
 
 

@@ -66,13 +66,15 @@ def _tracks(root: ElementTree.Element) -> tuple[list[Track], int]:
 def write(codes: Codes, path: Path) -> None:
     from pympi.Elan import Eaf
 
+    from lookwise.media.index import VIDEO_SUFFIXES
+
     document = Eaf(author="lookwise")
     changed = datetime.fromtimestamp(codes.path.stat().st_mtime, UTC)  # so that reruns are equal
     document.adocument["DATE"] = changed.isoformat(timespec="seconds")
     document.remove_tier("default")
     document.add_property(_SIDES_PROPERTY, codes.file_sides)
     document.add_linguistic_type(_LOOKS_TYPE)
-    if (video := codes.recording.video) is not None:
+    if (video := codes.recording.video) is not None and video.suffix.lower() in VIDEO_SUFFIXES:
         kind = mimetypes.guess_type(video.name)[0] or "video/*"
         document.add_linked_file(video.absolute().as_uri(), f"./{video.name}", kind)
     tiers = {}

@@ -46,6 +46,8 @@ def find_codes(inputs: Inputs, format: str | None = None) -> list[CodesFile]:
     preferred, other = _OURS[::-1] if format == "frames" else _OURS
 
     def wanted(path: Path) -> bool:
+        if path.name.endswith(_OURS) and format not in (None, "looks", "frames"):
+            return False
         if path.name.endswith(other):
             return path.with_name(stem_of(path) + preferred) not in present
         if path.name.endswith(preferred):

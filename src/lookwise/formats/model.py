@@ -1,7 +1,7 @@
 """What readers take and give."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -87,6 +87,17 @@ class ReadOptions:
         return code.strip() if meant == KEEP else _SPELLINGS.get(meant.casefold(), meant)
 
 
+def grouped(warnings: Iterable[tuple[Path, str]]) -> list[str]:
+    """Give each warning once, after the first file that it is about."""
+    files: dict[str, list[Path]] = {}
+    for path, warning in warnings:
+        files.setdefault(warning, []).append(path)
+    return [
+        f"{first}{f' and {len(others)} more' * bool(others)}: {warning}"
+        for warning, (first, *others) in files.items()
+    ]
+
+
 def no_trials() -> pd.DataFrame:
     return pd.DataFrame(columns=["trial", "onset_ms", "offset_ms"])
 
@@ -120,6 +131,11 @@ class Codes:
     """Whose left the file meant. None if it has no sides."""
     recording: RecordingFacts
     warnings: tuple[str, ...] = ()
+
+    @property
+    def has_video_times(self) -> bool:
+        """False where times count within trials, and the trials lie at made-up places."""
+        return self.format != "peyecoder"
 
     @property
     def reading(self) -> str:

@@ -47,7 +47,7 @@ def read_looks(path: Path, options: ReadOptions, recording: RecordingFacts) -> C
             "target": translate(path, targets.replace("", "missing"), options, free=free),
             "onset_ms": table.times("onset_ms"),
             "offset_ms": table.times("offset_ms"),
-            "reason": table.text("reason"),
+            "reason": table.text("reason").mask(targets == "", "no target"),
             "source": table.text("source"),
         }
     )

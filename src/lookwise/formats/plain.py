@@ -69,7 +69,7 @@ def read(path: Path, options: ReadOptions, recording: RecordingFacts) -> Coding:
     )
     looks = looks_from_spans(path, spans, options.uncoded)
     refuse_spans_in_seconds(table, table.need(*ONSET), looks)
-    names = table.text("trial")
+    names = table.names("trial")
     if not (names != "").any():
         return Coding(looks, no_trials(), sides=sides)
     by_trial = spans.assign(trial=names)[names != ""].groupby("trial", sort=False)

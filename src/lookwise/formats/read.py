@@ -65,12 +65,16 @@ def across_the_camera(codes: Codes) -> Codes:
     )
 
 
-def shifted(codes: Codes, by_ms: float) -> Codes:
-    def moved(spans: pd.DataFrame) -> pd.DataFrame:
-        ends = ("onset_ms", "offset_ms")
-        return spans.assign(**{end: (spans[end].astype(float) + by_ms).round(3) for end in ends})
+def moved(spans: pd.DataFrame, by_ms: float) -> pd.DataFrame:
+    """Give looks or trials on another clock."""
+    if not by_ms:
+        return spans
+    ends = ("onset_ms", "offset_ms")
+    return spans.assign(**{end: (spans[end].astype(float) + by_ms).round(3) for end in ends})
 
-    return replace(codes, looks=moved(codes.looks), trials=moved(codes.trials)) if by_ms else codes
+
+def shifted(codes: Codes, by_ms: float) -> Codes:
+    return replace(codes, looks=moved(codes.looks, by_ms), trials=moved(codes.trials, by_ms))
 
 
 def _facts(path: Path, options: ReadOptions, given: RecordingFacts | None) -> RecordingFacts:

@@ -1,11 +1,14 @@
 """Tables as people save them: any separator and letter case, a title above, empty rows."""
 
 import csv
-import io
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 import pandas as pd
@@ -22,6 +25,7 @@ HEAD_CHARACTERS = 200_000
 _HEAD_LINES = 200
 _SEPARATORS = ",;\t|"
 _EMPTY = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
+_SUM = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
 _DATAVYU_CLOCK = re.compile(r"(\d+):(\d\d):(\d\d):(\d{3})")
 
@@ -32,16 +36,23 @@ def peek(path: Path) -> str:
         return file.read(HEAD_CHARACTERS)
 
 
-def read_text(path: Path, characters: int = -1) -> str:
+@contextmanager
+def _opened(path: Path) -> Iterator[TextIO]:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise InputError(path, "it is a workbook", 'Save its sheet as "CSV UTF-8"')
     try:
         with path.open(encoding="utf-8-sig") as file:
-            return file.read(characters)
+            yield file
     except UnicodeDecodeError as error:
         raise InputError(path, "not UTF-8 text", 'Save it as "CSV UTF-8"') from error
 
 
+def read_text(path: Path, characters: int = -1) -> str:
+    with _opened(path) as file:
+        return file.read(characters)
+
+
+@lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """Give the plain form of a column's name: `Start (s)` is `start_s`."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", name)
@@ -94,15 +105,17 @@ class Table:
         texts = self.cells[name]
         return texts.map(unescape) if any(t.startswith("'") for t in texts.unique()) else texts
 
+    def names(self, *names: str) -> "pd.Series[str]":
+        """Give a column of identifiers, which a spreadsheet may have turned from 1 into 1.0."""
+        return self.text(*names).str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)
+
     def where(self, keep: "pd.Series[bool]") -> "Table":
         return Table(self.path, self.cells[keep], self.titles, self.separator)
 
     def numbers(self, name: str, *, empty_ok: bool = False, large: bool = False) -> Floats:
         """Read a column of numbers. `large` ones could have thousands marks."""
-        texts = self.cells[name]
+        texts = self._ungrouped(name, large)
         empty = texts.isin(_EMPTY)
-        if large:
-            self._refuse_thousands(name)
         try:
             values = texts.where(~empty, "nan").to_numpy(object).astype(float)
         except ValueError:
@@ -128,24 +141,35 @@ class Table:
         """Raise for the first wrong cell of a column, if there is one."""
         texts = self.cells[name][np.asarray(wrong)]
         if len(texts):
-            cell = f'line {texts.index[0]}: "{listed([texts.iloc[0]])}" in {self.titles[name]}'
-            raise InputError(self.path, f"{cell} {cause}", remedy or "Correct it")
+            text, title = texts.iloc[0], self.titles[name]
+            fault = f'"{listed([text])}" in {title} {cause}' if text else f"{title} is empty"
+            raise InputError(self.path, f"line {texts.index[0]}: {fault}", remedy or "Correct it")
 
-    def _refuse_thousands(self, name: str) -> None:
+    def _ungrouped(self, name: str, large: bool) -> "pd.Series[str]":
+        """Take out thousands marks. One that could as well be a decimal mark is refused."""
         texts = self.cells[name]
         whole = "".join(texts.to_numpy(object))
-        for mark in ",." if self.separator == ";" else ",":
-            if mark in whole:
-                marked = texts.str.contains(mark, regex=False)
-                grouped = rf"-?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+(?:[.,]\d+)?"
-                if texts[marked].str.fullmatch(grouped).all():
-                    cause = "could have a thousands mark or a decimal mark"
-                    self.refuse(name, marked, cause, "Save the numbers without thousands marks")
+        if re.search(r"\s", whole):
+            texts = texts.str.replace(r"(?<=\d)\s(?=\d{3}(?!\d))", "", regex=True)
+        for mark, other in (",.", ".,"):
+            doubtful = large and (mark == "," or self.separator == ";")
+            if mark not in whole or not (doubtful or other in whole):
+                continue
+            marked = texts.str.contains(mark, regex=False)
+            grouped = rf"-?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+(?:\{other}\d+)?"
+            if texts[marked].str.fullmatch(grouped).all():
+                if other in whole:
+                    return texts.str.replace(mark, "")
+                cause = "could have a thousands mark or a decimal mark"
+                self.refuse(name, marked, cause, "Save the numbers without thousands marks")
+        return texts
 
 
 def headers_in(head: str) -> Iterator[tuple[int, str, list[str]]]:
     """Yield the number, separator and cells of each early line that could be a header."""
     for number, line in enumerate(head.split("\n", _HEAD_LINES)[:_HEAD_LINES]):
+        if line.lstrip(' "')[:1].isdigit():  # a row of data, which is quickly told
+            continue
         for separator in [s for s in _SEPARATORS if s in line] or [","]:
             try:
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
@@ -189,24 +213,26 @@ def read_table(path: Path, columns: Columns, *, only: Collection[str] | None = N
     first = cells[kept[0]]
     suspect = cells[(first == "") | (first == named[kept[0]])]
     idle = (suspect == "").all(axis=1) | (suspect == [named[key] for key in kept]).all(axis=1)
-    return Table(path, cells.drop(suspect.index[idle]), named, separator)
+    cells = cells.drop(suspect.index[idle])
+    if len(cells) and _SUM.fullmatch(next((text for text in cells.iloc[-1] if text), "")):
+        cells = cells.iloc[:-1]
+    return Table(path, cells, named, separator)
 
 
 def _parse(path: Path, skip: int, separator: str, keys: list[str], kept: list[str]) -> pd.DataFrame:
-    places = [keys.index(key) for key in kept]
+    places, width = [keys.index(key) for key in kept], len(keys)
     rows, lines = [], []
-    reader = csv.reader(io.StringIO(read_text(path)), delimiter=separator, skipinitialspace=True)
-    try:
-        for row in reader:
-            if reader.line_num <= skip:
-                continue
-            if "".join(row[len(keys) :]).strip():
-                cause = f"line {reader.line_num} has more cells than the header"
-                raise InputError(path, cause, f'Put quotes around text that holds "{separator}"')
-            row += [""] * (len(keys) - len(row))
-            rows.append([row[place].strip() for place in places])
-            lines.append(reader.line_num)
-    except csv.Error as error:
-        cause = f"line {reader.line_num} cannot be read ({error})"
-        raise InputError(path, cause, "Look for a quote that is not closed") from error
-    return pd.DataFrame(rows, index=lines, columns=kept, dtype=str)
+    with _opened(path) as file:
+        reader = csv.reader(islice(file, skip, None), delimiter=separator, skipinitialspace=True)
+        try:
+            for row in reader:
+                if len(row) != width and "".join(row[width:]).strip():
+                    cause = f"line {skip + reader.line_num} has more cells than the header"
+                    raise InputError(path, cause, f'Put quotes around text with "{separator}"')
+                row += [""] * (width - len(row))
+                rows.append([row[place].strip() for place in places])
+                lines.append(skip + reader.line_num)
+        except csv.Error as error:
+            cause = f"line {skip + reader.line_num} cannot be read ({error})"
+            raise InputError(path, cause, "Look for a quote that is not closed") from error
+    return pd.DataFrame(rows, index=np.array(lines, dtype=int), columns=kept, dtype=str)

@@ -10,9 +10,10 @@ from lookwise.errors import InputError
 from lookwise.formats import plain
 from lookwise.formats.finding import find_codes, match_names
 from lookwise.formats.model import Codes, ReadOptions
-from lookwise.formats.read import read_codes
+from lookwise.formats.read import moved, read_codes
 from lookwise.formats.recording import stem_of
 from lookwise.formats.registry import SUFFIXES, TEXT_SUFFIXES, recognised
+from lookwise.formats.spans import NOT_CODED, looks_from_spans
 from lookwise.formats.tables import Table, find_header, listed, peek, read_table
 
 _ONSET = plain.ONSET + plain.timed("trial_onset", "trial_start")
@@ -30,7 +31,7 @@ _SHORTEST_WORD_ONSET_MS = 100
 def read_trials(path: str | Path) -> pd.DataFrame:
     """Read a table of trials into `trial, onset_ms, offset_ms`, and `recording` if it has one.
 
-    Times are ms from the first frame. `target_side` is the participant's, and `word_onset_ms`
+    Times are in ms, on the table's clock. `target_side` is the participant's, and `word_onset_ms`
     counts from the trial's onset. Other columns are kept as text.
     """
     table = read_table(Path(path), _HEADER)
@@ -39,12 +40,12 @@ def read_trials(path: str | Path) -> pd.DataFrame:
     trials = plain.read_spans(table, _ONSET, _OFFSET)
     plain.refuse_spans_in_seconds(table, table.need(*_ONSET), trials)
     owner, name = table.find(*_RECORDING, *_PARTICIPANT), table.find(*_TRIAL)
-    owners = table.text(owner or "")
+    owners = table.names(owner or "")
     if owner:
         table.refuse(owner, owners == "", "is empty", "Name the recording in every row")
         trials.insert(0, "recording", owners.map({text: _stem(text) for text in set(owners)}))
     numbers = (owners.groupby(owners).cumcount() + 1).astype(str)
-    trials.insert(int(bool(owner)), "trial", table.text(name) if name else numbers)
+    trials.insert(int(bool(owner)), "trial", table.names(name) if name else numbers)
     if name:
         table.refuse(name, trials["trial"] == "", "is empty", "Name every trial")
         twice = trials.duplicated(["recording", "trial"] if owner else ["trial"])
@@ -112,14 +113,42 @@ class TrialSource:
             raise InputError(codes.path, cause, "Name the recording there as its file is named")
         found = self._offered[self._names[name]]
         if isinstance(found, pd.DataFrame):
-            return found.reset_index(drop=True)
+            return _from_first_frame(found, codes).reset_index(drop=True)
         if _is_table(found):
-            return read_trials(found).drop(columns="recording", errors="ignore")
+            return _from_first_frame(read_trials(found), codes).drop(
+                columns="recording", errors="ignore"
+            )
         options = replace(self._options, format=None, videos=None)
         trials = read_codes(found, options, codes.recording, sides_if_open=True).trials
         if trials.empty:
             raise InputError(found, "it marks no trials", "Give a table of trials")
         return trials
+
+
+def placed(codes: Codes, trials: pd.DataFrame) -> Codes:
+    """Move the trials of codes without video times to the onsets that `trials` gives them."""
+    if codes.has_video_times:
+        return codes
+    own = codes.trials.merge(trials[["trial", "onset_ms"]], on="trial", suffixes=("", "_video"))
+    if own.empty:
+        cause = "it has times within trials only, and no trial's onset in the video is known"
+        raise InputError(codes.path, cause, "Give --trials, with the same trial numbers")
+    shifts = own.pop("onset_ms_video") - own["onset_ms"]
+    looks = [
+        moved(codes.looks[codes.looks["onset_ms"].between(onset, offset, "left")], shift)
+        for onset, offset, shift in zip(own["onset_ms"], own["offset_ms"], shifts, strict=True)
+    ]
+    coded = pd.concat(looks)
+    coded = coded[coded["reason"] != NOT_CODED]
+    own = own.assign(onset_ms=own["onset_ms"] + shifts, offset_ms=own["offset_ms"] + shifts)
+    return replace(codes, looks=looks_from_spans(codes.path, coded), trials=own, warnings=())
+
+
+def _from_first_frame(trials: pd.DataFrame, codes: Codes) -> pd.DataFrame:
+    """A lab's times are a player's. Those of our own `trials.csv` count from the first frame."""
+    if {"left_ms", "missing_ms"} <= set(trials):
+        return trials
+    return moved(trials, -codes.recording.first_frame_offset_ms)
 
 
 def _is_table(path: Path) -> bool:

@@ -93,12 +93,13 @@ def sample_trials(
 
 def time_course(samples: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """Count the trials on target and distractor at each time, for each group of `by`."""
-    counts = samples.assign(
+    role = samples["role"].to_numpy(object)
+    counts = samples[[*by, "time_ms"]].assign(
         trials=1,
-        on_target=samples["role"] == "target",
-        on_distractor=samples["role"] == "distractor",
-        away=samples["look"] == "away",
-        missing=samples["look"] == "missing",
+        on_target=role == "target",
+        on_distractor=role == "distractor",
+        away=role == "away",
+        missing=role == "missing",
     )
     kept = ["trials", "on_target", "on_distractor", "away", "missing"]
     course = counts.groupby([*by, "time_ms"])[kept].sum().reset_index()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lookwise.arrays import Bools, Floats
+from lookwise.arrays import Bools, Floats, Ints
 from lookwise.codes.timeline import Timeline
 from lookwise.measures.settings import Habituation, Rule
 
@@ -61,23 +61,25 @@ def _end(
 def habituation_point(looking_ms: Floats, settings: Habituation) -> tuple[int | None, float]:
     """Give the number of trials until habituation, or None, and the criterion then in force.
 
-    The run that is tested never shares a trial with the first run, nor with the run just before
-    it under `last`, nor with the peak run under `peak`.
+    As in PyHab, the run that is tested must begin after the last trial of the baseline.
     """
     size, looking_ms = settings.trials, looking_ms[: settings.most_trials]
     criterion = np.nan if settings.threshold_ms is None else settings.threshold_ms
-    runs = np.array(
-        [looking_ms[end - size : end].sum() for end in range(size, len(looking_ms) + 1)]
-    )
-    for start, run in enumerate(runs):
-        if settings.baseline == "threshold":
-            apart = True
-        else:
-            at = {"peak": int(runs[: start + 1].argmax()), "last": max(start - size, 0)}
-            first = at.get(settings.baseline, 0)
-            longest = np.sort(looking_ms[: start + size])[-size:].sum()
-            criterion = settings.ratio * (longest if settings.baseline == "max" else runs[first])
-            apart = start >= first + size
-        if apart and run < criterion:
-            return start + size, float(criterion)
+    for count in range(size, len(looking_ms) + 1):
+        baseline = _baseline_trials(looking_ms[:count], settings)
+        if len(baseline):
+            criterion = settings.ratio * looking_ms[baseline].sum()
+        if (baseline < count - size).all() and looking_ms[count - size : count].sum() < criterion:
+            return count, float(criterion)
     return None, float(criterion)
+
+
+def _baseline_trials(so_far_ms: Floats, settings: Habituation) -> Ints:
+    size = settings.trials
+    if settings.baseline == "max":
+        return np.argsort(-so_far_ms, kind="stable")[:size]
+    first = {
+        "peak": int(np.convolve(so_far_ms, np.ones(size), "valid").argmax()),
+        "last": max(len(so_far_ms) - 2 * size, 0),
+    }.get(settings.baseline, 0)
+    return first + np.arange(0 if settings.baseline == "threshold" else size)

@@ -100,7 +100,8 @@ def _measure(looks: Timeline, trial: Trial, settings: MeasureSettings) -> dict[s
     row["stimulus_lag_ms"] = settings.stimulus_lag_ms
 
     flags = []
-    capped = whole.between(onset, min(offset, onset + (settings.max_trial_ms or math.inf)))
+    cap = settings.max_trial_ms
+    capped = whole.between(onset, min(offset, onset + cap)) if cap else whole
     for rule, limit, name in rule_columns(settings):
         time = looking_time(capped, rule, limit, settings.min_looking_ms)
         row[f"looking_{name}_ms"], row[f"end_{name}_ms"] = time.looking_ms, time.end_ms
