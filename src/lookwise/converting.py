@@ -73,7 +73,8 @@ def convert(
         read = read_codes(file.path, options)
         return write_codes(read, path, format.name, to_sides, options.fps, overwrite=overwrite)
 
-    return run_batch(find_codes(source, options.format), job, workers=1, progress=progress)
+    files = find_codes(source, options.format, prefer_frames=format.per_frame)
+    return run_batch(files, job, workers=1, progress=progress)
 
 
 def write_codes(

@@ -32,6 +32,12 @@ def test_datavyu_offsets_are_inclusive_and_values_can_be_escaped(tmp_path, end):
     assert read(opf(tmp_path, *COLUMN, end=end), **OWN) == BOTH
 
 
+def test_a_video_dragged_along_datavyus_timeline_keeps_its_own_times(tmp_path):
+    with zipfile.ZipFile(opf(tmp_path, *COLUMN), "a") as archive:
+        archive.writestr("1", "volume=1.0\r\noffset=1000\r\n")
+    assert read(tmp_path / "a.opf", **OWN) == [("left", 0, 1000), ("right", 1000, 2500)]
+
+
 def test_datavyus_csv_is_the_same_text(tmp_path):
     assert read(put(tmp_path / "a.csv", "#4", *COLUMN), **OWN) == BOTH
 

@@ -118,6 +118,15 @@ def test_mirroring_is_kept_for_the_way_back(tmp_path, cli):
     assert "0,0,left" in (tmp_path / "c.vcode.txt").read_text("utf-8")
 
 
+def test_a_rooms_result_without_targets_converts(tmp_path):
+    put(tmp_path / "a.run.json", json.dumps({"command": "room", "sides": "image"}))
+    source = put(
+        tmp_path / "a.looks.csv", "person,target,onset_ms,offset_ms", "1,,0,90", "2,1,0,90"
+    )
+    back = there_and_back(source, "elan", ReadOptions()).looks
+    assert back[["person", "target"]].to_numpy().tolist() == [["1", "missing"], ["2", "1"]]
+
+
 def test_a_coders_file_is_not_replaced_unasked(tmp_path, cli):
     source, human = result(tmp_path, "a", LOOKS), put(tmp_path / "a.txt", "0,0,left")
     refused = cli("convert", source, human, "--to", "vcode")

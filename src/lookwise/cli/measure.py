@@ -125,8 +125,8 @@ def measure(
         return finish(0, result.failures, out)
     typer.echo(f"Read {'; '.join(result.recordings['read_as'].unique())}.")
     typer.echo(
-        f"{len(result.trials)} trials, of which {result.trials['exclude'].sum()} are marked for "
-        f"exclusion. Stimulus lag: {stimulus_lag_ms:g} ms."
+        f"Trials: {len(result.trials)}. Marked for exclusion: {result.trials['exclude'].sum()}. "
+        f"Stimulus lag: {stimulus_lag_ms:g} ms."
     )
     typer.echo(f"{SIDES_NOTE}\nWrote {', '.join(file.name for file in result.files)}.")
     return finish(result.recordings["recording"].nunique(), result.failures, out)

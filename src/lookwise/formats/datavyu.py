@@ -13,7 +13,7 @@ from lookwise.arrays import Floats
 from lookwise.errors import InputError
 from lookwise.formats.model import Codes, Coding, ReadOptions
 from lookwise.formats.recording import RecordingFacts
-from lookwise.formats.spans import in_whole_ms
+from lookwise.formats.spans import in_whole_ms, moved
 from lookwise.formats.tables import (
     HEAD_CHARACTERS,
     Table,
@@ -66,13 +66,21 @@ def recognises_export(head: str) -> bool:
 def read_opf(path: Path, options: ReadOptions, recording: RecordingFacts) -> Coding:
     try:
         with zipfile.ZipFile(path) as archive:
-            if archive.getinfo("db").file_size > _MOST_DB_BYTES:
+            if sum(member.file_size for member in archive.infolist()) > _MOST_DB_BYTES:
                 raise InputError(path, "it is over 500 MB when unpacked", "Check the file")
             # Datavyu writes in the system's encoding. Only transcripts go beyond ASCII.
             text = archive.read("db").decode("utf-8-sig", errors="replace")
+            players = b"\n".join(archive.read(n) for n in archive.namelist() if n.isdigit())
     except (zipfile.BadZipFile, KeyError, zlib.error, RuntimeError, EOFError) as error:
         raise InputError(path, "not a Datavyu project", "Save it again from Datavyu") from error
-    return _coding(path, _parse(path, text.replace("\r\n", "\n")), options)
+    coding = _coding(path, _parse(path, text.replace("\r\n", "\n")), options)
+    # A video that was dragged along Datavyu's timeline begins that far into it.
+    starts = {int(ms) for ms in re.findall(rb"(?m)^offset=(-?\d{1,9})\s*$", players)} or {0}
+    if len(starts) > 1:
+        warning = "Its videos begin at different times, so its times are those of its timeline."
+        return replace(coding, warnings=(warning,))
+    start = starts.pop()
+    return replace(coding, looks=moved(coding.looks, -start), trials=moved(coding.trials, -start))
 
 
 def read_text_form(path: Path, options: ReadOptions, recording: RecordingFacts) -> Coding:

@@ -26,10 +26,12 @@ class CodesFile:
     """The recording's stem, after any subfolders."""
 
 
-def find_codes(inputs: Inputs, format: str | None = None) -> list[CodesFile]:
+def find_codes(
+    inputs: Inputs, format: str | None = None, *, prefer_frames: bool = False
+) -> list[CodesFile]:
     """List the files named, and the coding files in the folders named.
 
-    Of a result folder only the looks are taken, or the frames where there are no looks.
+    Of a result folder only one table of each recording is taken: the looks, unless `prefer_frames`.
     """
     paths = as_paths(inputs)
     if not paths:
@@ -43,7 +45,9 @@ def find_codes(inputs: Inputs, format: str | None = None) -> list[CodesFile]:
         if path.name.endswith(_OURS) and format in (None, "looks", "frames")
         if path.with_name(f"{stem_of(path)}.run.json").is_file()
     }
-    preferred, other = _OURS[::-1] if format == "frames" else _OURS
+    preferred, other = (
+        _OURS[::-1] if format == "frames" or (prefer_frames and not format) else _OURS
+    )
 
     def wanted(path: Path) -> bool:
         if path.name.endswith(_OURS) and format not in (None, "looks", "frames"):

@@ -11,6 +11,7 @@ from lookwise.errors import InputError
 from lookwise.formats.model import Codes, Coding, ReadOptions, Sides
 from lookwise.formats.recording import RecordingFacts, facts_beside
 from lookwise.formats.registry import Format, format_of
+from lookwise.formats.spans import moved
 
 MOST_BYTES = 2_000_000_000
 
@@ -63,14 +64,6 @@ def across_the_camera(codes: Codes) -> Codes:
         trials=turned(codes.trials, "target_side"),
         frames=None if codes.frames is None else turned(codes.frames, "look"),
     )
-
-
-def moved(spans: pd.DataFrame, by_ms: float) -> pd.DataFrame:
-    """Give looks or trials on another clock."""
-    if not by_ms:
-        return spans
-    ends = ("onset_ms", "offset_ms")
-    return spans.assign(**{end: (spans[end].astype(float) + by_ms).round(3) for end in ends})
 
 
 def shifted(codes: Codes, by_ms: float) -> Codes:

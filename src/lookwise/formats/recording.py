@@ -52,6 +52,7 @@ def facts_of_run(path: Path) -> RecordingFacts:
     try:
         run = json.loads(path.read_text(encoding="utf-8-sig"))
         sides, source = run.get("sides") or {}, run.get("input") or {}
+        sides = {} if isinstance(sides, str) else sides  # a room's result has no mirroring
         mirroring = Mirroring(sides.get("mirrored", "assumed no"), sides.get("evidence", "none"))
         if mirroring.state not in ("yes", "no", "assumed no"):
             raise ValueError(f"mirrored is {mirroring.state!r}")

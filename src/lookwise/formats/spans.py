@@ -165,6 +165,14 @@ def screen_looks(path: Path, looks: pd.DataFrame, format: str, allowed: set[str]
     return looks
 
 
+def moved(spans: pd.DataFrame, by_ms: float) -> pd.DataFrame:
+    """Give looks or trials on another clock."""
+    if not by_ms:
+        return spans
+    ends = ("onset_ms", "offset_ms")
+    return spans.assign(**{end: (spans[end].astype(float) + by_ms).round(3) for end in ends})
+
+
 def in_whole_ms(spans: pd.DataFrame) -> pd.DataFrame:
     """Round looks or trials for formats that count whole ms from zero."""
     times = spans[["onset_ms", "offset_ms"]].astype(float).round().clip(lower=0).astype(int)

@@ -101,6 +101,7 @@ def coding_from_tracks(
         spans.append(cells.assign(person=options.renamed(person), source=source))
     extent = (start, end) if options.uncoded else None
     looks = looks_from_spans(path, pd.concat(spans), options.uncoded, extent)
+    sides = sides if all(track.person for track in chosen) else None  # a lab's own tier may differ
     return Coding(looks, trials, sides=sides, warnings=warnings)
 
 

@@ -10,10 +10,10 @@ from lookwise.errors import InputError
 from lookwise.formats import plain
 from lookwise.formats.finding import find_codes, match_names
 from lookwise.formats.model import Codes, ReadOptions
-from lookwise.formats.read import moved, read_codes
+from lookwise.formats.read import read_codes
 from lookwise.formats.recording import stem_of
 from lookwise.formats.registry import SUFFIXES, TEXT_SUFFIXES, recognised
-from lookwise.formats.spans import NOT_CODED, looks_from_spans
+from lookwise.formats.spans import NOT_CODED, looks_from_spans, moved
 from lookwise.formats.tables import Table, find_header, listed, peek, read_table
 
 _ONSET = plain.ONSET + plain.timed("trial_onset", "trial_start")
