@@ -81,7 +81,9 @@ def test_a_photo_follows_its_exif_orientation(tmp_path, orientation):
 
 def test_a_size_change_in_mid_stream_is_read_and_overlaid(tmp_path):
     small = write(tmp_path / "s.webm", numbered(5), np.arange(5) * 40, codec="libvpx")
-    large = write(tmp_path / "l.webm", numbered(10, 96, 160)[5:], np.arange(5, 10) * 40, codec="libvpx")
+    large = write(
+        tmp_path / "l.webm", numbered(10, 96, 160)[5:], np.arange(5, 10) * 40, codec="libvpx"
+    )
     with av.open(tmp_path / "both.webm", "w") as out, av.open(small) as a, av.open(large) as b:
         stream = out.add_stream_from_template(a.streams.video[0])
         for packet in filter(lambda packet: packet.size, [*a.demux(), *b.demux()]):

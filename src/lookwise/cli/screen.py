@@ -1,5 +1,111 @@
-"""Commands."""
+"""`lookwise screen`."""
+
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lookwise.cli.common import (
+    InputsArgument,
+    OutOption,
+    OverlayOption,
+    StillsOption,
+    WorkersOption,
+    finish,
+    plain_errors,
+    progress_bar,
+    warn,
+)
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from lookwise.screen.participant import FaceHint
+    from lookwise.screen.run import ScreenResult
+
 commands = typer.Typer()
+_MOST_LISTED = 20
+
+
+class LayoutChoice(StrEnum):
+    sides = "sides"
+    single = "single"
+
+
+LayoutOption = Annotated[
+    LayoutChoice, typer.Option(help="Two stimuli (left, right, away) or one (on, away).")
+]
+MirroredOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--mirrored/--not-mirrored",
+        help="Whether the camera mirrors the picture.",
+        show_default="assumed not",
+    ),
+]
+
+
+@commands.command()
+def screen(
+    inputs: InputsArgument,
+    out: OutOption,
+    layout: LayoutOption = LayoutChoice.sides,
+    mirrored: MirroredOption = None,
+    face: Annotated[
+        str | None,
+        typer.Option(
+            metavar="X,Y[,MS]",
+            help="A pixel on the participant's face, and optionally when it is there.",
+            show_default="the youngest",
+        ),
+    ] = None,
+    stills: StillsOption = False,
+    overlay: OverlayOption = False,
+    workers: WorkersOption = None,
+) -> None:
+    """Code webcam video as the participant's left, right or away."""
+    from lookwise.screen.run import code_screen
+
+    with plain_errors(), progress_bar() as progress:
+        batch = code_screen(
+            inputs,
+            out,
+            layout=layout.value,
+            mirrored=mirrored,
+            stills=stills,
+            face=None if face is None else _parse_face(face),
+            overlay=overlay,
+            workers=workers,
+            progress=progress,
+        )
+    summarise(batch.results)
+    finish(len(batch.results), batch.failures, out)
+
+
+def summarise(results: "Sequence[ScreenResult]") -> None:
+    """Give a line for each recording or, among many, for each that needs a human."""
+    for result in results:
+        warn(result.recording.name, result.warnings)
+    listed = [r for r in results if len(results) <= _MOST_LISTED or r.quality.verdict != "good"]
+    for result in listed:
+        looks, quality = result.looks, result.quality
+        spent = (looks["offset_ms"] - looks["onset_ms"]).groupby(looks["target"]).sum()
+        shares = ", ".join(f"{look} {ms / spent.sum():.0%}" for look, ms in spent.items())
+        why = f" ({'; '.join(quality.reasons)})" if quality.reasons else ""
+        typer.echo(f"{result.recording.name}: {shares}. Quality: {quality.verdict}{why}")
+    if len(listed) < len(results):
+        typer.echo(f"The quality of the other {len(results) - len(listed)} is good.")
+    if results:
+        states = " or ".join(sorted({result.mirroring.state for result in results}))
+        typer.echo(f"Left and right are the participant's. Mirrored: {states}.")
+
+
+def _parse_face(text: str) -> "FaceHint":
+    from lookwise.screen.participant import FaceHint
+
+    try:
+        return FaceHint(*map(float, text.split(",")))
+    except (TypeError, ValueError) as error:
+        raise typer.BadParameter(
+            "give X,Y or X,Y,MS, such as 320,240", param_hint="--face"
+        ) from error

@@ -1,6 +1,9 @@
 """Recordings, and the files that hold their results."""
 
-from collections import Counter
+import filecmp
+import json
+import os
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +11,7 @@ from typing import Any
 
 from lookwise import __version__
 from lookwise.codes.files import write_json
-from lookwise.errors import UsageError
+from lookwise.errors import InputError, UsageError
 
 FORMAT_VERSION = 1
 OVERLAY = "overlay"
@@ -31,8 +34,21 @@ class Recording:
         """Give the path of one result, such as `file("looks.csv")`."""
         return self.out / f"{self.name}.{ending}"
 
+    def check_place(self) -> None:
+        """Refuse to replace the results of another input that has the same name."""
+        try:
+            earlier = Path(json.loads(self.file("run.json").read_bytes())["input"]["path"])
+        except (FileNotFoundError, ValueError, KeyError):
+            return
+        if earlier.exists() and not (
+            earlier.samefile(self.path) or filecmp.cmp(earlier, self.path, shallow=False)
+        ):
+            cause = f"{self.file('run.json')} belongs to another input, {earlier}"
+            raise InputError(self.path, cause, "Use another output folder, or give both at once")
+
     def begin_writing(self) -> None:
         """Remove an earlier run's `run.json` and overlay, which would not match the new tables."""
+        self.check_place()
         for ending in ("run.json", f"{OVERLAY}.mp4", f"{OVERLAY}.jpg"):
             self.file(ending).unlink(missing_ok=True)
 
@@ -72,32 +88,49 @@ def find_recordings(
 ) -> list[Recording]:
     """List the files named, and those with one of `suffixes` in the folders named.
 
-    Names mirror the subfolders below the inputs' common folder. Files that differ only by their
-    ending keep it in their name. A folder for which `is_one_recording` holds is not opened.
+    Names mirror the subfolders of each folder named. Inputs that would share a name are told apart
+    by their ending, or else by the folders above them. A folder for which `is_one_recording` holds
+    is not opened.
     """
-    found: dict[Path, Path] = {}
-    roots = []
+    found: dict[
+        Path, tuple[Path, int]
+    ] = {}  # by full path: the path as given, and its name's depth
     for path in as_paths(inputs):
-        opened = path.is_dir() and not is_one_recording(path)
-        members = list(_walk(path, suffixes, is_one_recording)) if opened else [path]
+        full = Path(os.path.abspath(path))  # noqa: PTH100 - a link keeps its own name
+        if not path.is_dir() or is_one_recording(path):
+            found.setdefault(full, (path, 1))
+            continue
+        members = [member.relative_to(path) for member in _walk(path, suffixes, is_one_recording)]
         if not members:
             kinds = ", ".join(sorted(suffixes))
             raise UsageError(f"{path}: the folder holds no input. Name one with {kinds} files.")
-        root = (path if opened or path.name in ("", "..") else path.parent).resolve()
-        if not opened and path.name in ("", ".."):
-            found[root], root = path, root.parent
-        else:
-            found |= {root / m.relative_to(path if opened else path.parent): m for m in members}
-        roots.append(root.parts)
-    shared = next(
-        (depth for depth, parts in enumerate(zip(*roots, strict=False)) if len(set(parts)) > 1),
-        min(map(len, roots), default=0),
-    )
-    whole = {place: Path(*place.parts[max(shared, 1) :]) for place in found}
-    stems = {p: name if p.is_dir() else name.with_suffix("") for p, name in whole.items()}
-    uses = Counter(stem.as_posix().casefold() for stem in stems.values())
-    names = {p: s if uses[s.as_posix().casefold()] == 1 else whole[p] for p, s in stems.items()}
-    return [Recording(found[place], name.as_posix(), Path(out)) for place, name in names.items()]
+        found |= {full / member: (path / member, len(member.parts)) for member in members}
+    depths = {full: depth for full, (_, depth) in found.items()}
+    for _ in range(max((len(full.parts) for full in found), default=0)):
+        tails = {full: Path(*full.parts[1:][-depth:]) for full, depth in depths.items()}
+        elsewhere = _clashes(tails, lambda full: full.parent)
+        if not elsewhere:
+            break
+        depths |= {full: depths[full] + 1 for full in elsewhere}
+    keep_ending = _clashes(tails, lambda full: full) if found else set()
+    return [
+        Recording(
+            path, (tails[full] if full in keep_ending else _stem(full, tails)).as_posix(), Path(out)
+        )
+        for full, (path, _) in found.items()
+    ]
+
+
+def _stem(full: Path, tails: Mapping[Path, Path]) -> Path:
+    return tails[full] if full.is_dir() else tails[full].with_suffix("")
+
+
+def _clashes(tails: Mapping[Path, Path], origin: Callable[[Path], Path]) -> set[Path]:
+    """Give the inputs that share a stem with one of another origin, whatever the letter case."""
+    groups = defaultdict(list)
+    for full in tails:
+        groups[_stem(full, tails).as_posix().casefold()].append(full)
+    return {full for group in groups.values() if len(set(map(origin, group))) > 1 for full in group}
 
 
 def _walk(

@@ -1,5 +1,6 @@
 """MediaPipe's single-shot detectors, which find faces and people in the same way."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -36,10 +37,17 @@ class Detector:
         ]
         return np.concatenate(layers)
 
-    def detect(self, picture: Picture, region: Square, least_score: float) -> list[Detection]:
+    def detect(
+        self,
+        picture: Picture,
+        region: Square,
+        least_score: float,
+        enhance: Callable[[Picture], Picture] | None = None,
+    ) -> list[Detection]:
         """Find the objects in a region, best first, averaging the anchors that hit the same one."""
         network = load_network(self.network)
-        offsets, logits = network(region.cut(picture, network.size), low=-1.0)
+        crop = region.cut(picture, network.size)
+        offsets, logits = network(enhance(crop) if enhance else crop, low=-1.0)
         hits = np.flatnonzero(logits[:, 0] > np.log(least_score / (1 - least_score)))
         hits = hits[np.argsort(-logits[hits, 0])]
         scores = 1 / (1 + np.exp(-logits[hits, 0]))

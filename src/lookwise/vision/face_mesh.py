@@ -31,7 +31,7 @@ class Mesh:
     points: Floats
     """468 × (x, y, depth) in pixels. Depth grows away from the camera."""
     presence: float
-    """The network's belief that its crop holds a face."""
+    """The network's log odds that its crop holds a face."""
     brightness: float
     """The mean level of the middle of the face, 0 to 255."""
 
@@ -87,22 +87,24 @@ def region_of(face: Detection) -> Square:
     return Square(face.centre[0], face.centre[1], _MARGIN * face.size, math.atan2(y, x))
 
 
-def gain_for(brightness: float) -> float:
-    """Give the factor that lifts a dark face to the level at which the networks work best."""
-    return min(max(_WELL_LIT / max(brightness, 1.0), 1.0), _MOST_GAIN)
+def centre_brightness(crop: Picture) -> float:
+    third = len(crop) // 3
+    return sum(cv2.mean(crop[third:-third, third:-third])) / 3
 
 
-def brighten(picture: Picture, gain: float) -> Picture:
-    return picture if gain == 1 else np.asarray(cv2.convertScaleAbs(picture, alpha=gain), np.uint8)
+def brighten(crop: Picture, brightness: float) -> Picture:
+    """Lift the crop of a face of this brightness to the level at which the networks work best."""
+    gain = min(_WELL_LIT / max(brightness, 1.0), _MOST_GAIN)
+    return crop if gain <= 1 else np.asarray(cv2.convertScaleAbs(crop, alpha=gain), np.uint8)
 
 
 def fit_mesh(picture: Picture, region: Square) -> Mesh:
     network = load_network(NETWORK)
     size = network.size
     crop = region.cut(picture, size, cv2.BORDER_REPLICATE)
-    brightness = sum(cv2.mean(crop[size // 3 : -size // 3, size // 3 : -size // 3])) / 3
-    points, logit = network(brighten(crop, gain_for(brightness)))
+    brightness = centre_brightness(crop)
+    points, logit = network(brighten(crop, brightness))
     points = points.reshape(-1, 3) / np.float64(size)
     points[:, :2] = region.to_picture(points[:, :2])
     points[:, 2] *= region.side
-    return Mesh(points, 0.5 + 0.5 * math.tanh(logit.item() / 2), brightness)
+    return Mesh(points, logit.item(), brightness)

@@ -7,7 +7,7 @@ import numpy as np
 
 from lookwise.arrays import Floats, Picture
 from lookwise.vision.crops import Square
-from lookwise.vision.face_mesh import EYE_CORNERS, Mesh, brighten, gain_for
+from lookwise.vision.face_mesh import EYE_CORNERS, Mesh, brighten
 from lookwise.vision.networks import load_network
 
 NETWORK = "iris_landmark"
@@ -29,7 +29,7 @@ def measure_irises(picture: Picture, mesh: Mesh) -> Floats:
         width = math.dist(outer, inner)
         region = Square(x, y, _MARGIN * width, mesh.roll, flipped=side == 1)
         crop = region.cut(picture, network.size, cv2.BORDER_REPLICATE)
-        contour, iris = network(brighten(crop, gain_for(mesh.brightness)))
+        contour, iris = network(brighten(crop, mesh.brightness))
         lids = contour.reshape(-1, 3)[:16, :2].tolist()
         centre, _, top, _, bottom = iris.reshape(-1, 3)[:, :2].tolist()
         measures[side] = (

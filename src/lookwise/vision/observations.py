@@ -66,6 +66,7 @@ class Observations:
 def observe(recording: Recording, observer: Observer, work: Work) -> Observations:
     """Fill the chunks that the recording's store lacks, and read it whole."""
     index = index_video(recording.path)
+    recording.check_place()
     folder = recording.file(OBSERVATIONS)
     identity = {"bytes": recording.path.stat().st_size, "sha256": sha256_of(recording.path)}
     key = {

@@ -1,0 +1,1 @@
+"""Recipes for the models of `lookwise screen`."""

@@ -1,0 +1,188 @@
+"""Where the screen lies in a recording's gaze, found without labels.
+
+Gaze is measured from the line to the camera, and the camera sits at the top centre of the screen.
+So the boundary between the sides is near zero wherever the face sits in the picture, and what is
+left to find is the error that is particular to this face, and the screen's size.
+
+The fit weighs places, not time: a place counts much the same whether it was looked at for ten
+seconds or ten minutes. So a preference cannot move the boundary, and a long look at a toy cannot
+stretch the screen.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from lookwise.arrays import Array, Floats, Ints
+from lookwise.codes.looks import frame_offsets
+from lookwise.screen.track import FaceTrack
+
+Layout = Literal["sides", "single"]
+IMAGE_LEFT, IMAGE_RIGHT, AWAY = range(3)
+"""The order of the three looks in every array of this package."""
+CENTRE, UNKNOWN = 3, -1
+
+# The prior, in degrees. A laptop's stimuli lie about 11° either side and as far below the camera.
+_BOUNDARY_SD = 2.2
+_SIDE, _LOG_SIDE_SD = 11.0, 0.24
+_PITCH_PER_SIDE, _PITCH_SD = -0.75, 6.0
+# Lookit centres its stimuli at 20% and 80% of the width of a screen of about 16:10.
+_HALF_WIDTH_PER_SIDE, _HALF_HEIGHT_PER_SIDE = 1 / 0.6, 1.05
+_AWAY_SD = (28.0, 22.0)
+# The share of looks at the screen that land on a stimulus, and their spread in sides. Fitting
+# takes them as tight, so that stray places cannot pull it. Coding takes them as loose.
+_FITTING, _CODING = (0.98, 0.14), (0.85, 0.25)
+
+_BOUNDARIES = np.arange(-9.0, 9.5, 1.0)
+_SIDES = np.geomspace(6, 22, 8)
+_PITCHES = np.arange(-27.5, 13.0, 2.5)
+_MOST_SAMPLES = 200
+_PLACE_DEG = 4.0
+_PLACE_WEIGHT = 3.5  # a much-visited place counts as this many independent fixations
+_HALF_WEIGHT_S = 6.0
+_KNOWN_SHARE = 0.7  # infants follow a calibration target for about this much of its time
+
+
+@dataclass(frozen=True)
+class Screen:
+    """The screen in degrees of gaze, for a face at the distance of `eye_span_share`."""
+
+    layout: Layout = "sides"
+    boundary_deg: float = 0.0
+    side_deg: float = _SIDE
+    """From the boundary to the middle of either side's stimulus."""
+    pitch_deg: float = _PITCH_PER_SIDE * _SIDE
+    boundary_sd_deg: float = _BOUNDARY_SD
+    side_sd_deg: float = _SIDE * _LOG_SIDE_SD
+    pitch_sd_deg: float = 6.5
+    eye_span_share: float | None = None
+    """The face's usual size, as a share of the picture's longer side."""
+
+    def aim(self, track: FaceTrack) -> tuple[Floats, Floats]:
+        """Give the gaze and its spread as they would be from the usual distance."""
+        gaze, sd = track.gaze_deg, track.gaze_sd_deg
+        if self.eye_span_share is None:
+            return gaze, sd
+        # A child who leans in turns the eyes further to reach the same point.
+        nearness = np.clip(_span_share(track) / self.eye_span_share, 0.6, 1.6)[:, None]
+        return np.degrees(np.arctan(np.tan(np.radians(gaze)) / nearness)), sd / nearness
+
+    def likelihoods(self, track: FaceTrack) -> Floats:
+        """Give the density of each frame's gaze under each look, or NaN where it has none."""
+        gaze, sd = self.aim(track)
+        unsure = np.hypot(sd, (self.boundary_sd_deg, self.pitch_sd_deg))
+        where = (self.boundary_deg, self.side_deg, self.pitch_deg)
+        return np.column_stack(
+            _densities(gaze, unsure, self.layout, *where, _CODING, self.side_sd_deg)[:3]
+        )
+
+
+def calibrate(
+    tracks: Sequence[FaceTrack], layout: Layout, known: Sequence[Ints] | None = None
+) -> Screen:
+    """Fit one screen to the tracks of one sitting.
+
+    `known` gives for each track's frames where the stimulus was (`IMAGE_LEFT`, `IMAGE_RIGHT`,
+    `CENTRE`) or `UNKNOWN`.
+    """
+    usable = np.concatenate([track.has_gaze for track in tracks])
+    if not usable.any():
+        return Screen(layout)
+    span = float(np.median(np.concatenate([_span_share(track) for track in tracks])[usable]))
+    aims = [Screen(eye_span_share=span).aim(track) for track in tracks]
+    gaze, sd = (np.concatenate(parts)[usable] for parts in zip(*aims, strict=True))
+    lengths = np.concatenate([frame_offsets(track.time_ms) - track.time_ms for track in tracks])
+    stimulus = np.concatenate(known)[usable] if known else np.full(len(gaze), UNKNOWN)
+    picks, weights = _sample_places(gaze, lengths[usable] / 1000, stimulus)
+
+    grid = np.ix_(_BOUNDARIES, _SIDES, _PITCHES)
+    boundary, side, pitch = (axis[..., None].astype(np.float32) for axis in grid)
+    gaze, sd = gaze[picks].astype(np.float32), sd[picks].astype(np.float32)
+    densities = _densities(gaze, sd, layout, boundary, side, pitch, _FITTING)
+    shares = np.tile(np.array([0.3, 0.3, 0.38, 0.02], np.float32), (len(picks), 1))
+    told = np.flatnonzero(stimulus[picks] != UNKNOWN)
+    shares[told] *= 1 - _KNOWN_SHARE
+    shares[told, stimulus[picks][told]] += _KNOWN_SHARE
+    mixture = sum(share * density for share, density in zip(shares.T, densities, strict=True))
+    log_odds = np.log(mixture) @ weights + _log_prior(*grid)
+    posterior = np.exp(log_odds - log_odds.max())
+    posterior /= posterior.sum()
+
+    def estimate(axis: Floats) -> tuple[float, float]:
+        mean = float((posterior * axis).sum())
+        return mean, float((posterior * (axis - mean) ** 2).sum() ** 0.5)
+
+    means, sds = zip(*map(estimate, grid), strict=True)
+    return Screen(layout, means[0], means[1], means[2], sds[0], sds[1], sds[2], span)
+
+
+def _span_share(track: FaceTrack) -> Floats:
+    return np.asarray(track.eye_span / track.picture_size.max(axis=1))
+
+
+def _log_prior(boundary: Array, side: Array, pitch: Array) -> Array:
+    misfit = (boundary / _BOUNDARY_SD) ** 2 + (np.log(side / _SIDE) / _LOG_SIDE_SD) ** 2
+    return np.asarray(-0.5 * (misfit + ((pitch - _PITCH_PER_SIDE * side) / _PITCH_SD) ** 2))
+
+
+def _sample_places(gaze: Floats, seconds: Floats, stimulus: Ints) -> tuple[Ints, Floats]:
+    """Pick frames, and weigh them so that the time spent at a place hardly matters."""
+    cells = np.round(np.clip(gaze, -90, 90) / 2).astype(int) + 45
+    steps = np.arange(91) * 2.0
+    kernel = np.exp(-0.5 * ((steps[:, None] - steps) / _PLACE_DEG) ** 2)
+    weights = np.zeros(len(gaze))
+    for kind in np.unique(stimulus):  # known moments keep a weight of their own
+        among = stimulus == kind
+        dwell = np.zeros((91, 91))
+        np.add.at(dwell, tuple(cells[among].T), seconds[among])
+        nearby = (kernel @ dwell @ kernel)[tuple(cells[among].T)]
+        weights[among] = _PLACE_WEIGHT * seconds[among] / (nearby + _HALF_WEIGHT_S)
+    # Gaze far from any possible screen says nothing about it, and would use up the samples.
+    weights *= np.where(np.abs(gaze - (0, _PITCHES.mean())).max(axis=1) < 40, 1, 1e-6)
+    total = np.cumsum(weights)
+    marks = (np.arange(_MOST_SAMPLES) + 0.5) / _MOST_SAMPLES * total[-1]
+    picks, counts = np.unique(np.searchsorted(total, marks), return_counts=True)
+    return picks, counts * total[-1] / _MOST_SAMPLES
+
+
+def _densities(
+    gaze: Array,
+    sd: Array,
+    layout: Layout,
+    boundary: Array | float,
+    side: Array | float,
+    pitch: Array | float,
+    fixations: tuple[float, float],
+    side_sd: float = 0.0,
+) -> tuple[Array, Array, Array, Array]:
+    """Give the density of gaze for a look at image left, at image right, away, and the centre."""
+    on_stimulus, scatter = fixations
+    x, y, (sd_x, sd_y) = gaze[:, 0] - boundary, gaze[:, 1] - pitch, sd.T
+    half_width, half_height = _HALF_WIDTH_PER_SIDE * side, _HALF_HEIGHT_PER_SIDE * side
+    edge_sd = np.hypot(sd_x, _HALF_WIDTH_PER_SIDE * side_sd)
+    within_x = _step(x + half_width, edge_sd) * _step(half_width - x, edge_sd)
+    within = within_x * (_step(y + half_height, sd_y) * _step(half_height - y, sd_y))
+    anywhere = (1 - on_stimulus) * within / (2 * half_width * half_height)
+    spread_x = np.hypot(sd_x, scatter * side)
+    height = on_stimulus * _bell(y, np.hypot(sd_y, scatter * side))
+    centre = _bell(x, spread_x) * height
+    rightward = _step(x, sd_x)
+    if layout == "single":
+        on = 2 * centre + anywhere
+        left, right = on * (1 - rightward), on * rightward
+    else:
+        left = _bell(x + side, spread_x) * height + anywhere * (1 - rightward)
+        right = _bell(x - side, spread_x) * height + anywhere * rightward
+    broad = _bell(gaze[:, 0], _AWAY_SD[0]) * _bell(gaze[:, 1] + 10, _AWAY_SD[1])
+    return left, right, broad * (1.002 - within), centre
+
+
+# Logistic curves: their tails suit an estimate that is now and then far out.
+def _step(value: Array, sd: Array | float) -> Array:
+    return np.asarray(0.5 + 0.5 * np.tanh(0.9069 * value / sd))
+
+
+def _bell(value: Array, sd: Array | float) -> Array:
+    return np.asarray(0.4534 / sd / np.cosh(np.clip(0.9069 * value / sd, -20, 20)) ** 2)

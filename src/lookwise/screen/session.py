@@ -1,0 +1,142 @@
+"""From the observations of one sitting to codes. No video is needed here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from lookwise.codes.results import Recording
+from lookwise.codes.sides import Mirroring
+from lookwise.errors import InputError, UsageError
+from lookwise.screen import participant
+from lookwise.screen.calibration import AWAY, Layout, Screen, calibrate
+from lookwise.screen.decoding import Decoded, decode, decode_stills
+from lookwise.screen.known import KnownMoment, detect_mirroring, image_places, places_at
+from lookwise.screen.maturity import ADULT
+from lookwise.screen.participant import FaceHint
+from lookwise.screen.quality import Quality, judge
+from lookwise.screen.time_model import default_time_model
+from lookwise.screen.track import FaceTrack, make_track
+from lookwise.vision.observations import Observations
+
+_ADULT_BESIDE_OTHERS = "several faces are in view and none looks like a child's"
+
+
+@dataclass(frozen=True)
+class ScreenSettings:
+    layout: Layout = "sides"
+    mirrored: bool | None = None
+    """None lets known moments decide, and without them assumes no."""
+    stills: bool = False
+    face: FaceHint | None = None
+
+    def __post_init__(self) -> None:
+        if self.layout not in ("sides", "single"):
+            raise UsageError("The layout must be sides or single.")
+
+
+@dataclass(frozen=True)
+class Clip:
+    """One observed video of a sitting."""
+
+    recording: Recording
+    seen: Observations
+    known: Sequence[KnownMoment] = ()
+
+
+@dataclass(frozen=True)
+class CodedClip:
+    frames: pd.DataFrame
+    """The table of `<stem>.frames.csv`."""
+    mirroring: Mirroring
+    screen: Screen
+    quality: Quality
+
+
+def code_session(clips: Sequence[Clip], settings: ScreenSettings) -> list[CodedClip]:
+    """Code clips of one participant at one camera. They share a calibration and a mirroring."""
+    tracks, doubts = follow_participant(clips, settings)
+    mirroring, screen = Mirroring.stated(settings.mirrored), Screen(settings.layout)
+    places = [places_at(clip.seen.time_ms, clip.known) for clip in clips]
+
+    def decode_all() -> list[Decoded]:
+        return [
+            decode_stills(track, screen)
+            if settings.stills or len(track.time_ms) == 1
+            else decode(track, screen, default_time_model())
+            for track in tracks
+        ]
+
+    if not settings.stills and any(len(track.time_ms) > 1 for track in tracks):
+        screen = calibrate(tracks, settings.layout)
+        if any(clip.known for clip in clips):
+            if settings.mirrored is None:
+                mirroring = detect_mirroring(tracks, decode_all(), places)
+            # Where the mirroring is only assumed, the sides of the targets cannot be trusted.
+            if mirroring.state == "assumed no":
+                places = [np.where(place == "center", place, "") for place in places]
+            known = [image_places(place, mirroring) for place in places]
+            screen = calibrate(tracks, settings.layout, known)
+    return [
+        CodedClip(
+            frames_table(track, decoded, settings.layout, mirroring),
+            mirroring,
+            screen,
+            judge(track, screen, decoded, doubts),
+        )
+        for track, decoded in zip(tracks, decode_all(), strict=True)
+    ]
+
+
+def follow_participant(
+    clips: Sequence[Clip], settings: ScreenSettings
+) -> tuple[list[FaceTrack], list[str]]:
+    """Give the participant's track in each clip, and any doubts about who that is."""
+    tracklets = [participant.find_tracklets(clip.seen, settings.stills) for clip in clips]
+    named: list[participant.Tracklet | None] = [None] * len(clips)
+    if settings.face is not None:
+        pairs = zip(clips, tracklets, strict=True)
+        named = [participant.hinted(clip.seen, own, settings.face) for clip, own in pairs]
+        if not any(named):
+            cause = f"no face was found at {settings.face.x:g}, {settings.face.y:g}"
+            raise InputError(clips[0].recording.path, cause, "Give --face a point on the face")
+    everyone = [tracklet for own in tracklets for tracklet in own]
+    anchor = next(filter(None, named), None) or participant.youngest(everyone)
+    maturity = 0.0 if anchor is None else participant.typical_maturity(everyone, anchor)
+    tracks = [
+        make_track(clip.seen, participant.choose_rows(clip.seen, own, maturity, name))
+        for clip, own, name in zip(clips, tracklets, named, strict=True)
+    ]
+    crowded = any(_shows_several(clip.seen) for clip in clips)
+    return tracks, [_ADULT_BESIDE_OTHERS] * (crowded and maturity > ADULT and not any(named))
+
+
+def _shows_several(seen: Observations) -> bool:
+    clear = seen.candidates["frame"][seen.candidates.get("eyes_seen", np.zeros(0)) > 0.5]
+    return bool((np.bincount(clear, minlength=len(seen.time_ms)) > 1).mean() > 0.1)
+
+
+def frames_table(
+    track: FaceTrack, decoded: Decoded, layout: Layout, mirroring: Mirroring
+) -> pd.DataFrame:
+    """Lay out a clip's codes in the participant's sides."""
+    names = [mirroring.convert(look) for look in ("left", "right", "away")]
+    known = np.nan_to_num(decoded.probabilities)
+    looks = np.array(names)[known.argmax(axis=1)]
+    if layout == "single":
+        looks = np.where(known[:, AWAY] > 0.5, "away", "on")
+    chances = dict(zip(names, decoded.probabilities.T.round(4), strict=True))
+    numbers = np.hstack([track.gaze_deg, track.head_deg, track.box]).round(1)
+    angles = [f"{part}_{axis}_deg" for part in ("gaze", "head") for axis in ("yaw", "pitch")]
+    return pd.DataFrame(
+        {
+            "frame": np.arange(len(looks)),
+            "time_ms": track.time_ms,
+            "look": np.where(decoded.reason == "", looks, "missing"),
+            **{f"p_{look}": chances[look] for look in ("left", "right", "away")},
+            "reason": decoded.reason,
+            "source": "model",
+            **dict(zip([*angles, "face_x", "face_y", "face_w", "face_h"], numbers.T, strict=True)),
+        }
+    )

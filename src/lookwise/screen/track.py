@@ -1,0 +1,109 @@
+"""The participant's face, frame by frame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lookwise.arrays import Bools, Floats, Ints
+from lookwise.vision.face_finding import CONFIRMED
+from lookwise.vision.observations import Observations
+
+_SHUT = 0.2
+_STILL_MS = 1000
+_STILL_LEVELS = 2
+_CHANGED_LEVELS = 6
+
+
+@dataclass(frozen=True)
+class FaceTrack:
+    """Arrays with one row a frame. A face's values are NaN where it was not found."""
+
+    time_ms: Floats
+    picture_size: Ints
+    picture_brightness: Floats
+    box: Floats
+    brightness: Floats
+    eye_span: Floats
+    head_deg: Floats
+    """NaN also where the mesh does not lie on the face."""
+    gaze_deg: Floats
+    """NaN also where the eyes are shut or hidden."""
+    gaze_sd_deg: Floats
+    shut: Bools
+    """The eyes are in view, and shut."""
+    displaced: Bools
+    """Someone else's face is where the participant's last was."""
+    vacated: Bools
+    """Where the face last was, the picture has changed and then stays still: nobody is there."""
+
+    @property
+    def found(self) -> Bools:
+        return ~np.isnan(self.box[:, 0])
+
+    @property
+    def has_gaze(self) -> Bools:
+        return ~np.isnan(self.gaze_deg[:, 0])
+
+
+def make_track(seen: Observations, rows: Ints) -> FaceTrack:
+    """Gather the candidates at `rows`, one for each frame or -1."""
+    found = rows >= 0
+
+    def column(name: str, *shape: int) -> Floats:
+        values = np.full((len(rows), *shape), np.nan)
+        if found.any():
+            values[found] = seen.candidates[name][rows[found]]
+        return values
+
+    fitted, in_view = column("fitted") > 0.5, column("eyes_seen") > 0.5
+    shut = in_view & (column("openness") < _SHUT)
+    box = column("box", 4)
+    return FaceTrack(
+        time_ms=seen.time_ms,
+        picture_size=seen.frames["size"],
+        picture_brightness=seen.frames["thumbnail"].mean(axis=(1, 2)),
+        box=box,
+        brightness=column("brightness"),
+        eye_span=column("eye_span"),
+        head_deg=np.where(fitted[:, None], column("mesh_head_deg", 2), np.nan),
+        gaze_deg=np.where((in_view & ~shut)[:, None], column("gaze_deg", 2), np.nan),
+        gaze_sd_deg=column("gaze_sd_deg", 2),
+        shut=shut,
+        displaced=_displaced(seen, box, found),
+        vacated=_vacated(seen, box, found),
+    )
+
+
+def _displaced(seen: Observations, box: Floats, found: Bools) -> Bools:
+    displaced = np.zeros(len(found), bool)
+    if found.any():
+        faces = seen.candidates
+        last = box[np.maximum.accumulate(np.where(found, np.arange(len(found)), 0))][faces["frame"]]
+        other = faces["box"]
+        apart = np.abs(other[:, :2] + other[:, 2:] / 2 - last[:, :2] - last[:, 2:] / 2)
+        there = (apart < np.maximum(other[:, 2:], last[:, 2:]) / 2).all(axis=1)
+        clear = (faces["presence"] >= CONFIRMED) & (faces["eyes_seen"] > 0.9)
+        displaced[faces["frame"][there & clear]] = True
+    return displaced & ~found
+
+
+def _vacated(seen: Observations, box: Floats, found: Bools) -> Bools:
+    vacated, time_ms = np.zeros(len(found), bool), seen.time_ms
+    for first, last in runs_of(~found) if found.any() else []:
+        known = first - 1 if first else last
+        scale = seen.frames["thumbnail"].shape[:0:-1] / seen.frames["size"][known]
+        left, top = np.floor(box[known, :2] * scale).clip(0).astype(int)
+        right, bottom = np.ceil((box[known, :2] + box[known, 2:]) * scale).clip(0).astype(int)
+        place = seen.frames["thumbnail"][:, top:bottom, left:right]
+        stops = np.searchsorted(time_ms, time_ms[first:last] + _STILL_MS) + 1
+        for start, stop in enumerate(stops[stops <= last] if place.size else [], first):
+            still = np.ptp(place[start:stop], axis=0) <= _STILL_LEVELS
+            changed = np.abs(place[start].astype(int) - place[known]).mean() > _CHANGED_LEVELS
+            vacated[start:stop] |= changed and still.mean() > 0.7
+    return vacated
+
+
+def runs_of(flags: Bools) -> list[list[int]]:
+    """Give the start and stop of each run of true flags."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    return list(edges.reshape(-1, 2).tolist())
