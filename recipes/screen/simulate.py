@@ -28,6 +28,7 @@ def track_of(gaze_deg: Array, sd_deg: float = 3.0, frame_ms: float = _FRAME_MS) 
         head_deg=present * (0, -5),
         gaze_deg=gaze_deg,
         gaze_sd_deg=present * (sd_deg, 1.5 * sd_deg),
+        features=np.zeros((count, 0)),
         shut=np.zeros(count, bool),
         displaced=np.zeros(count, bool),
         vacated=np.zeros(count, bool),

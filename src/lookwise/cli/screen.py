@@ -1,10 +1,12 @@
 """`lookwise screen`."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lookwise.cli import reading
 from lookwise.cli.common import (
     InputsArgument,
     OutOption,
@@ -59,9 +61,21 @@ def screen(
             show_default="the youngest",
         ),
     ] = None,
+    labels: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="CODES", help="Human codes to keep and learn from: a file or a folder."
+        ),
+    ] = None,
     stills: StillsOption = False,
     overlay: OverlayOption = False,
     workers: WorkersOption = None,
+    format: reading.FromOption = None,
+    sides: reading.SidesOption = None,
+    names: reading.MapOption = None,
+    tiers: reading.TierOption = None,
+    observation: reading.ObservationOption = None,
+    uncoded: reading.UncodedOption = None,
 ) -> None:
     """Code webcam video as the participant's left, right or away."""
     from lookwise.screen.run import code_screen
@@ -74,6 +88,10 @@ def screen(
             mirrored=mirrored,
             stills=stills,
             face=None if face is None else _parse_face(face),
+            labels=labels or None,
+            reading=reading.read_options(
+                format, None, None, sides, None, names, tiers, observation, uncoded
+            ),
             overlay=overlay,
             workers=workers,
             progress=progress,

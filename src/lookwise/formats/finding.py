@@ -11,7 +11,7 @@ from lookwise.formats.recording import stem_of
 from lookwise.formats.registry import SUFFIXES, formats_named
 
 _OURS = (".looks.csv", ".frames.csv")
-_NOT_CODES = (".gaze.csv", "trials.csv", "readme.txt")
+_NOT_CODES = (".gaze.csv", ".doubts.csv", "trials.csv", "readme.txt")
 MEASURE_RUN = "measure.json"
 MEASURE_TABLES = (
     *("trials.csv", "recordings.csv", "targets.csv", "timecourse.csv", "eyetrackingr.csv"),

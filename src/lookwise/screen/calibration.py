@@ -10,7 +10,7 @@ stretch the screen.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -23,11 +23,9 @@ Layout = Literal["sides", "single"]
 IMAGE_LEFT, IMAGE_RIGHT, AWAY = range(3)
 """The order of the three looks in every array of this package."""
 CENTRE, UNKNOWN = 3, -1
+CODED = 4
+"""Added to a look that a human coded, which is surer than a stimulus's place."""
 
-# The prior, in degrees. A laptop's stimuli lie about 11° either side and as far below the camera.
-_BOUNDARY_SD = 2.2
-_SIDE, _LOG_SIDE_SD = 11.0, 0.24
-_PITCH_PER_SIDE, _PITCH_SD = -0.75, 6.0
 # Lookit centres its stimuli at 20% and 80% of the width of a screen of about 16:10.
 _HALF_WIDTH_PER_SIDE, _HALF_HEIGHT_PER_SIDE = 1 / 0.6, 1.05
 _AWAY_SD = (28.0, 22.0)
@@ -35,28 +33,58 @@ _AWAY_SD = (28.0, 22.0)
 # takes them as tight, so that stray places cannot pull it. Coding takes them as loose.
 _FITTING, _CODING = (0.98, 0.14), (0.85, 0.25)
 
-_BOUNDARIES = np.arange(-9.0, 9.5, 1.0)
-_SIDES = np.geomspace(6, 22, 8)
-_PITCHES = np.arange(-27.5, 13.0, 2.5)
 _MOST_SAMPLES = 200
 _PLACE_DEG = 4.0
-_PLACE_WEIGHT = 3.5  # a much-visited place counts as this many independent fixations
-_HALF_WEIGHT_S = 6.0
-_KNOWN_SHARE = 0.7  # infants follow a calibration target for about this much of its time
+# A much-visited place counts as this many independent fixations, and half that after these seconds.
+_UNCODED_PLACE, _CODED_PLACE = (3.5, 6.0), (8.0, 2.0)
+_USUAL_SHARES = np.array([0.3, 0.3, 0.38, 0.02], np.float32)
+_FOLLOWS_TARGET, _CODED_RIGHT = 0.7, 0.95
+
+
+@dataclass(frozen=True)
+class Prior:
+    """What to expect of a screen, in degrees. A laptop's stimuli lie about 11° to either side."""
+
+    boundary_deg: float = 0.0
+    boundary_sd_deg: float = 2.2
+    side_deg: float = 11.0
+    log_side_sd: float = 0.24
+    pitch_deg: float = -8.0
+    pitch_sd_deg: float = 6.0
+
+    def grid(self) -> tuple[tuple[Floats, Floats, Floats], Floats]:
+        """Give the boundaries, sides and pitches to try, and the log odds of each combination."""
+        across, wide, high = np.ix_(
+            np.linspace(-4, 4, 21), np.linspace(-3, 3, 9), np.linspace(-3.3, 3.3, 17)
+        )
+        side = self.side_deg * np.exp(wide * self.log_side_sd)
+        pitch = self.pitch_deg + high * self.pitch_sd_deg
+        # A larger screen reaches further below the camera.
+        lower = 0.75 * (side - self.side_deg) / self.pitch_sd_deg
+        axes = (self.boundary_deg + across * self.boundary_sd_deg, side, pitch)
+        return axes, -0.5 * (across**2 + wide**2 + (high + lower) ** 2)
+
+    def screen(self, layout: Layout) -> "Screen":
+        """Give the screen for pictures that allow no fit."""
+        spreads = (self.boundary_sd_deg, self.side_deg * self.log_side_sd, self.pitch_sd_deg)
+        return Screen(layout, self.boundary_deg, self.side_deg, self.pitch_deg, *spreads)
+
+
+LAPTOP = Prior()
 
 
 @dataclass(frozen=True)
 class Screen:
     """The screen in degrees of gaze, for a face at the distance of `eye_span_share`."""
 
-    layout: Layout = "sides"
-    boundary_deg: float = 0.0
-    side_deg: float = _SIDE
+    layout: Layout
+    boundary_deg: float
+    side_deg: float
     """From the boundary to the middle of either side's stimulus."""
-    pitch_deg: float = _PITCH_PER_SIDE * _SIDE
-    boundary_sd_deg: float = _BOUNDARY_SD
-    side_sd_deg: float = _SIDE * _LOG_SIDE_SD
-    pitch_sd_deg: float = 6.5
+    pitch_deg: float
+    boundary_sd_deg: float
+    side_sd_deg: float
+    pitch_sd_deg: float
     eye_span_share: float | None = None
     """The face's usual size, as a share of the picture's longer side."""
 
@@ -80,33 +108,34 @@ class Screen:
 
 
 def calibrate(
-    tracks: Sequence[FaceTrack], layout: Layout, known: Sequence[Ints] | None = None
+    tracks: Sequence[FaceTrack],
+    layout: Layout,
+    known: Sequence[Ints] | None = None,
+    prior: Prior = LAPTOP,
 ) -> Screen:
     """Fit one screen to the tracks of one sitting.
 
     `known` gives for each track's frames where the stimulus was (`IMAGE_LEFT`, `IMAGE_RIGHT`,
-    `CENTRE`) or `UNKNOWN`.
+    `CENTRE`), or `CODED` plus the look that a human saw, or `UNKNOWN`.
     """
     usable = np.concatenate([track.has_gaze for track in tracks])
     if not usable.any():
-        return Screen(layout)
+        return prior.screen(layout)
     span = float(np.median(np.concatenate([_span_share(track) for track in tracks])[usable]))
-    aims = [Screen(eye_span_share=span).aim(track) for track in tracks]
+    aims = [replace(prior.screen(layout), eye_span_share=span).aim(track) for track in tracks]
     gaze, sd = (np.concatenate(parts)[usable] for parts in zip(*aims, strict=True))
     lengths = np.concatenate([frame_offsets(track.time_ms) - track.time_ms for track in tracks])
-    stimulus = np.concatenate(known)[usable] if known else np.full(len(gaze), UNKNOWN)
-    picks, weights = _sample_places(gaze, lengths[usable] / 1000, stimulus)
+    told = np.concatenate(known)[usable] if known else np.full(len(gaze), UNKNOWN)
+    picks, weights = _sample_places(gaze, lengths[usable] / 1000, told)
+    gaze, sd, told = gaze[picks].astype(np.float32), sd[picks].astype(np.float32), told[picks]
 
-    grid = np.ix_(_BOUNDARIES, _SIDES, _PITCHES)
+    grid, log_prior = prior.grid()
     boundary, side, pitch = (axis[..., None].astype(np.float32) for axis in grid)
-    gaze, sd = gaze[picks].astype(np.float32), sd[picks].astype(np.float32)
     densities = _densities(gaze, sd, layout, boundary, side, pitch, _FITTING)
-    shares = np.tile(np.array([0.3, 0.3, 0.38, 0.02], np.float32), (len(picks), 1))
-    told = np.flatnonzero(stimulus[picks] != UNKNOWN)
-    shares[told] *= 1 - _KNOWN_SHARE
-    shares[told, stimulus[picks][told]] += _KNOWN_SHARE
+    trust = np.select([told >= CODED, told != UNKNOWN], [_CODED_RIGHT, _FOLLOWS_TARGET])[:, None]
+    shares = ((1 - trust) * _USUAL_SHARES + trust * np.eye(4)[told % CODED]).astype(np.float32)
     mixture = sum(share * density for share, density in zip(shares.T, densities, strict=True))
-    log_odds = np.log(mixture) @ weights + _log_prior(*grid)
+    log_odds = np.log(mixture) @ weights + log_prior
     posterior = np.exp(log_odds - log_odds.max())
     posterior /= posterior.sum()
 
@@ -122,25 +151,21 @@ def _span_share(track: FaceTrack) -> Floats:
     return np.asarray(track.eye_span / track.picture_size.max(axis=1))
 
 
-def _log_prior(boundary: Array, side: Array, pitch: Array) -> Array:
-    misfit = (boundary / _BOUNDARY_SD) ** 2 + (np.log(side / _SIDE) / _LOG_SIDE_SD) ** 2
-    return np.asarray(-0.5 * (misfit + ((pitch - _PITCH_PER_SIDE * side) / _PITCH_SD) ** 2))
-
-
-def _sample_places(gaze: Floats, seconds: Floats, stimulus: Ints) -> tuple[Ints, Floats]:
+def _sample_places(gaze: Floats, seconds: Floats, told: Ints) -> tuple[Ints, Floats]:
     """Pick frames, and weigh them so that the time spent at a place hardly matters."""
     cells = np.round(np.clip(gaze, -90, 90) / 2).astype(int) + 45
     steps = np.arange(91) * 2.0
     kernel = np.exp(-0.5 * ((steps[:, None] - steps) / _PLACE_DEG) ** 2)
     weights = np.zeros(len(gaze))
-    for kind in np.unique(stimulus):  # known moments keep a weight of their own
-        among = stimulus == kind
+    for kind in np.unique(told):  # known moments keep a weight of their own
+        among = told == kind
+        most, half_s = _CODED_PLACE if kind >= CODED else _UNCODED_PLACE
         dwell = np.zeros((91, 91))
         np.add.at(dwell, tuple(cells[among].T), seconds[among])
         nearby = (kernel @ dwell @ kernel)[tuple(cells[among].T)]
-        weights[among] = _PLACE_WEIGHT * seconds[among] / (nearby + _HALF_WEIGHT_S)
+        weights[among] = most * seconds[among] / (nearby + half_s)
     # Gaze far from any possible screen says nothing about it, and would use up the samples.
-    weights *= np.where(np.abs(gaze - (0, _PITCHES.mean())).max(axis=1) < 40, 1, 1e-6)
+    weights *= np.where(np.abs(gaze - (0, LAPTOP.pitch_deg)).max(axis=1) < 40, 1, 1e-6)
     total = np.cumsum(weights)
     marks = (np.arange(_MOST_SAMPLES) + 0.5) / _MOST_SAMPLES * total[-1]
     picks, counts = np.unique(np.searchsorted(total, marks), return_counts=True)

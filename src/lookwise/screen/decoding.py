@@ -29,19 +29,18 @@ class Decoded:
     """Why the frame is missing, or empty."""
 
 
-def decode_stills(track: FaceTrack, screen: Screen) -> Decoded:
+def decode_stills(track: FaceTrack, screen: Screen, likelihoods: Floats) -> Decoded:
     """Judge each picture by itself."""
-    probabilities = normalised(screen.likelihoods(track) * (0.4, 0.4, 0.2))
+    probabilities = normalised(likelihoods * (0.4, 0.4, 0.2))
     probabilities[~track.has_gaze & (_turned(track, screen) | track.shut)] = _mostly_away(
         _SHUT_AWAY
     )
     return _with_reasons(track, probabilities, np.zeros(len(probabilities), bool))
 
 
-def decode(track: FaceTrack, screen: Screen, model: TimeModel) -> Decoded:
+def decode(track: FaceTrack, screen: Screen, likelihoods: Floats, model: TimeModel) -> Decoded:
     """Judge each frame with its neighbours, so that a blink is no look away."""
-    likelihoods = screen.likelihoods(track)
-    likelihoods *= _shares(likelihoods[track.has_gaze])
+    likelihoods = likelihoods * _shares(likelihoods[track.has_gaze])
     probabilities = model.smooth(track.time_ms, likelihoods)
     looks_away = probabilities.argmax(axis=1) == AWAY
     turned, offset_ms = _turned(track, screen), frame_offsets(track.time_ms)

@@ -3,7 +3,6 @@
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from lookwise.batch import Batch, Progress, Work, run_batch
@@ -11,12 +10,15 @@ from lookwise.codes.files import sha256_of, write_table
 from lookwise.codes.looks import looks_from_frames
 from lookwise.codes.results import Inputs, Recording, find_recordings
 from lookwise.codes.sides import Mirroring
+from lookwise.formats.model import ReadOptions
 from lookwise.media.index import MEDIA_SUFFIXES
 from lookwise.screen.calibration import Layout
+from lookwise.screen.label_files import match_labels, read_labels
 from lookwise.screen.maturity import MATURITY_MODEL
 from lookwise.screen.overlay import write_screen_overlay
 from lookwise.screen.participant import FaceHint
 from lookwise.screen.quality import Quality
+from lookwise.screen.ranking import DOUBTS, confidences, error_chances, rank_stretches
 from lookwise.screen.session import Clip, CodedClip, ScreenSettings, code_session
 from lookwise.screen.time_model import TIME_MODEL
 from lookwise.vision.face_observer import FaceObserver, face_models
@@ -45,6 +47,8 @@ def code_screen(
     mirrored: bool | None = None,
     stills: bool = False,
     face: FaceHint | None = None,
+    labels: Inputs | None = None,
+    reading: ReadOptions | None = None,
     overlay: bool = False,
     workers: int | None = None,
     progress: Progress | None = None,
@@ -61,6 +65,9 @@ def code_screen(
         Treat frames as unrelated pictures: no tracking, smoothing or calibration.
     face
         The participant's face. None takes the youngest.
+    labels
+        Coding files, or folders of them, matched to the inputs by stem. Their looks are kept as
+        given, and the coder learns from them. `reading` says how to read them.
     overlay
         Also write a copy of each input with the results drawn on it.
     """
@@ -68,7 +75,10 @@ def code_screen(
 
     def job(recording: Recording, work: Work) -> ScreenResult:
         seen = observe(recording, FaceObserver(stills), work.part(1 - _OVERLAY_SHARE * overlay))
-        clip = Clip(recording, seen)
+        human = None
+        if recording.name in label_files:
+            human = read_labels(label_files[recording.name], seen, settings, reading)
+        clip = Clip(recording, seen, labels=human)
         (coded,) = code_session([clip], settings)
         result = write_result(clip, coded, settings)
         if overlay:
@@ -78,22 +88,25 @@ def code_screen(
         return result
 
     recordings = find_recordings(inputs, out, MEDIA_SUFFIXES)
+    label_files = {} if labels is None else match_labels(labels, recordings, reading)
     return run_batch(recordings, job, workers=workers, progress=progress)
 
 
 def write_result(clip: Clip, coded: CodedClip, settings: ScreenSettings) -> ScreenResult:
     """Write one clip's tables and `run.json`."""
     recording, frames = clip.recording, coded.frames
-    sureness = frames[["p_left", "p_right", "p_away"]].max(axis=1)
+    time_ms = frames["time_ms"].to_numpy()
     looks = looks_from_frames(
-        frames["time_ms"].to_numpy(),
+        time_ms,
         frames["look"],
-        confidence=np.where(frames["look"] == "on", 1 - frames["p_away"], sureness),
+        confidence=confidences(frames),
         reason=frames["reason"],
+        source=frames["source"],
     )
     recording.begin_writing()
     write_table(frames, recording.file("frames.csv"))
     write_table(looks, recording.file("looks.csv"))
+    write_table(rank_stretches(time_ms, error_chances(frames)), recording.file(DOUBTS))
     mirroring = coded.mirroring
     recording.write_run(
         "screen",
@@ -105,5 +118,6 @@ def write_result(clip: Clip, coded: CodedClip, settings: ScreenSettings) -> Scre
         sides={"whose": "participant", "mirrored": mirroring.state, "evidence": mirroring.evidence},
         calibration=asdict(coded.screen),
         quality=asdict(coded.quality),
+        human_frames=int((frames["source"] == "human").sum()),
     )
     return ScreenResult(recording, frames, looks, mirroring, coded.quality, clip.seen.warnings)

@@ -10,17 +10,20 @@ from lookwise.codes.results import Recording
 from lookwise.codes.sides import Mirroring
 from lookwise.errors import InputError, UsageError
 from lookwise.screen import participant
+from lookwise.screen.adaptation import adapt, contradicts
 from lookwise.screen.calibration import AWAY, Layout, Screen, calibrate
-from lookwise.screen.decoding import Decoded, decode, decode_stills
+from lookwise.screen.coder import Coder, LabModel
+from lookwise.screen.decoding import Decoded
 from lookwise.screen.known import KnownMoment, detect_mirroring, image_places, places_at
+from lookwise.screen.labels import teaching_looks, with_labels
 from lookwise.screen.maturity import ADULT
 from lookwise.screen.participant import FaceHint
 from lookwise.screen.quality import Quality, judge
-from lookwise.screen.time_model import default_time_model
 from lookwise.screen.track import FaceTrack, make_track
 from lookwise.vision.observations import Observations
 
 _ADULT_BESIDE_OTHERS = "several faces are in view and none looks like a child's"
+_OPPOSITE_LABELS = "the labels' sides seem swapped: check --sides and --mirrored"
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class Clip:
     recording: Recording
     seen: Observations
     known: Sequence[KnownMoment] = ()
+    labels: pd.DataFrame | None = None
+    """A human's looks (`target, onset_ms, offset_ms, reason`), in the participant's sides."""
 
 
 @dataclass(frozen=True)
@@ -54,39 +59,39 @@ class CodedClip:
     quality: Quality
 
 
-def code_session(clips: Sequence[Clip], settings: ScreenSettings) -> list[CodedClip]:
+def code_session(
+    clips: Sequence[Clip], settings: ScreenSettings, model: LabModel | None = None
+) -> list[CodedClip]:
     """Code clips of one participant at one camera. They share a calibration and a mirroring."""
     tracks, doubts = follow_participant(clips, settings)
-    mirroring, screen = Mirroring.stated(settings.mirrored), Screen(settings.layout)
-    places = [places_at(clip.seen.time_ms, clip.known) for clip in clips]
-
-    def decode_all() -> list[Decoded]:
-        return [
-            decode_stills(track, screen)
-            if settings.stills or len(track.time_ms) == 1
-            else decode(track, screen, default_time_model())
-            for track in tracks
-        ]
-
-    if not settings.stills and any(len(track.time_ms) > 1 for track in tracks):
-        screen = calibrate(tracks, settings.layout)
+    mirroring, model = Mirroring.stated(settings.mirrored), model or LabModel()
+    if settings.stills or all(len(track.time_ms) == 1 for track in tracks):
+        coder = Coder(model.prior.screen(settings.layout), model, stills=True)
+    else:
+        coder = Coder(calibrate(tracks, settings.layout, prior=model.prior), model)
+        places = [places_at(clip.seen.time_ms, clip.known) for clip in clips]
         if any(clip.known for clip in clips):
             if settings.mirrored is None:
-                mirroring = detect_mirroring(tracks, decode_all(), places)
+                mirroring = detect_mirroring(tracks, list(map(coder.decode, tracks)), places)
             # Where the mirroring is only assumed, the sides of the targets cannot be trusted.
             if mirroring.state == "assumed no":
                 places = [np.where(place == "center", place, "") for place in places]
-            known = [image_places(place, mirroring) for place in places]
-            screen = calibrate(tracks, settings.layout, known)
-    return [
-        CodedClip(
-            frames_table(track, decoded, settings.layout, mirroring),
-            mirroring,
-            screen,
-            judge(track, screen, decoded, doubts),
-        )
-        for track, decoded in zip(tracks, decode_all(), strict=True)
-    ]
+        known = [image_places(place, mirroring) for place in places]
+        if any(clip.known for clip in clips):
+            coder = Coder(calibrate(tracks, settings.layout, known, model.prior), model)
+        if any(clip.labels is not None for clip in clips):
+            taught = [teaching_looks(c.seen.time_ms, c.labels, mirroring) for c in clips]
+            if contradicts(coder, tracks, taught):
+                doubts.append(_OPPOSITE_LABELS)
+            else:
+                coder = adapt(coder, tracks, taught, known)
+    coded = []
+    for clip, track in zip(clips, tracks, strict=True):
+        decoded = coder.decode(track)
+        frames = frames_table(track, decoded, settings.layout, mirroring)
+        quality = judge(track, coder.screen, decoded, doubts)
+        coded.append(CodedClip(with_labels(frames, clip.labels), mirroring, coder.screen, quality))
+    return coded
 
 
 def follow_participant(

@@ -29,6 +29,8 @@ class FaceTrack:
     gaze_deg: Floats
     """NaN also where the eyes are shut or hidden."""
     gaze_sd_deg: Floats
+    features: Floats
+    """The gaze network's last hidden layer."""
     shut: Bools
     """The eyes are in view, and shut."""
     displaced: Bools
@@ -43,6 +45,9 @@ class FaceTrack:
     @property
     def has_gaze(self) -> Bools:
         return ~np.isnan(self.gaze_deg[:, 0])
+
+    def at(self, frames: Ints) -> "FaceTrack":
+        return FaceTrack(**{name: values[frames] for name, values in vars(self).items()})
 
 
 def make_track(seen: Observations, rows: Ints) -> FaceTrack:
@@ -68,6 +73,7 @@ def make_track(seen: Observations, rows: Ints) -> FaceTrack:
         head_deg=np.where(fitted[:, None], column("mesh_head_deg", 2), np.nan),
         gaze_deg=np.where((in_view & ~shut)[:, None], column("gaze_deg", 2), np.nan),
         gaze_sd_deg=column("gaze_sd_deg", 2),
+        features=seen.candidates["features"][rows] if found.any() else np.zeros((len(rows), 0)),
         shut=shut,
         displaced=_displaced(seen, box, found),
         vacated=_vacated(seen, box, found),

@@ -19,7 +19,7 @@ from lookwise.vision.face_measures import measure_face
 from lookwise.vision.networks import HASHES
 from lookwise.vision.observations import Sighting
 
-_VERSION = 1  # raise it with any change to how faces are found or measured
+_VERSION = 2  # raise it with any change to how faces are found or measured
 _BATCH_FRAMES = 32
 
 _Measured = tuple[dict[str, Any], list[dict[str, Array]]]

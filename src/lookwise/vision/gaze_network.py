@@ -30,9 +30,8 @@ def to_vector(angles_deg: Floats) -> Floats:
 def to_angles_deg(vector: Floats) -> Floats:
     x, y = vector.T
     forward = np.sqrt(np.maximum(1 - x * x - y * y, 1e-4))
-    return np.column_stack(
-        np.degrees([np.arctan2(x, forward), np.arctan2(y, np.hypot(x, forward))])
-    )
+    yaw, pitch = np.arctan2(x, forward), np.arctan2(y, np.hypot(x, forward))
+    return np.asarray(np.degrees([yaw, pitch]).T)
 
 
 def turn(vector: Floats, clockwise: Floats) -> Floats:
@@ -54,6 +53,7 @@ def estimate_gaze(faces: Mapping[str, Array], weights: Path = WEIGHTS) -> dict[s
 
     Gives `gaze_deg` and `gaze_sd_deg` (yaw, pitch), `openness` (0 to 1), and the probabilities
     `eyes_seen` (nothing hides both eyes) and `fitted` (the mesh lies on a face).
+    `features` is the last hidden layer, for learning from human codes.
     """
     layers = load_layers(weights)
     eyes = _describe_eyes(faces["eyes"], layers)
@@ -71,6 +71,7 @@ def estimate_gaze(faces: Mapping[str, Array], weights: Path = WEIGHTS) -> dict[s
         "openness": np.clip(outputs[:, 4], 0, 1),
         "eyes_seen": eyes_seen,
         "fitted": fitted,
+        "features": np.hstack(list(values)).astype(np.float16),
     }
 
 

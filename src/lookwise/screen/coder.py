@@ -1,0 +1,42 @@
+"""All that turns one sitting's faces into looks."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lookwise.arrays import Floats
+from lookwise.screen.calibration import LAPTOP, Prior, Screen
+from lookwise.screen.correction import Correction
+from lookwise.screen.decoding import Decoded, decode, decode_stills
+from lookwise.screen.time_model import TimeModel, default_time_model
+from lookwise.screen.track import FaceTrack
+
+
+@dataclass(frozen=True)
+class LabModel:
+    """What holds for all of a lab's recordings. The defaults are for any laptop."""
+
+    prior: Prior = LAPTOP
+    time_model: TimeModel = field(default_factory=default_time_model)
+    correction: Correction | None = None
+
+
+@dataclass(frozen=True)
+class Coder:
+    screen: Screen
+    model: LabModel
+    correction: Correction | None = None
+    """Learned from this sitting's own labels."""
+    stills: bool = False
+
+    def likelihoods(self, track: FaceTrack) -> Floats:
+        likelihoods = self.screen.likelihoods(track)
+        for correction in (self.model.correction, self.correction):
+            if correction is not None and track.has_gaze.any():
+                likelihoods *= np.exp(correction.log_odds(track, self.screen))
+        return likelihoods
+
+    def decode(self, track: FaceTrack) -> Decoded:
+        if self.stills:
+            return decode_stills(track, self.screen, self.likelihoods(track))
+        return decode(track, self.screen, self.likelihoods(track), self.model.time_model)
