@@ -14,7 +14,8 @@ from benchmarks.screen_rendered import code_by, observe_all
 from lookwise.screen.session import Clip, ScreenSettings
 
 _SMALL_SPAN_PX, _DIMMING, _JPEG_QUALITY = 50, 0.35, 60
-_PARENT_FROM_X = 470  # model-labelled: in stills.mp4 only the parent's face is centred past this
+# Model-labelled: in stills.mp4 the parent's face, and a lamp, lie above the line x - y = 200.
+_PARENT_FROM = 200
 
 
 def degrade(clips: list[Clip], folder: Path) -> Path:
@@ -64,9 +65,10 @@ def measure(data: Path, work: Path, method: str) -> dict[str, object]:
     for alone in (True, False):
         (clip,) = observe_all(clips / "stills.mp4", work / f"stills-{alone}", alone)
         coded = code_by(method, clip, ScreenSettings(stills=alone))
-        x, name = coded["face_x"] + coded["face_w"] / 2, "stills.mp4" + " --stills" * alone
-        figures[f"{name}: boxes on the infant"] = (x <= _PARENT_FROM_X).sum()
-        figures[f"{name}: boxes on the parent"] = (x > _PARENT_FROM_X).sum()
+        name = "stills.mp4" + " --stills" * alone
+        place = coded["face_x"] - coded["face_y"] + (coded["face_w"] - coded["face_h"]) / 2
+        figures[f"{name}: boxes on the infant"] = (place <= _PARENT_FROM).sum()
+        figures[f"{name}: boxes on the parent"] = (place > _PARENT_FROM).sum()
     (clip,) = observe_all(clips / "backlit.mp4", work)
     figures["backlit.mp4: right"] = (code_by(method, clip)["look"] == "right").mean()
     figures["no_face.jpg"] = stills(observe_all(clips / "no_face.jpg", work, True))["look"].item()

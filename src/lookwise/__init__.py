@@ -1,3 +1,56 @@
 """Where people look, from ordinary video. Each command is one of the functions below."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from lookwise.agreeing import agree as agree
+    from lookwise.converting import convert as convert
+    from lookwise.demo import run_demo as run_demo
+    from lookwise.errors import InputError as InputError
+    from lookwise.errors import LookwiseError as LookwiseError
+    from lookwise.errors import UsageError as UsageError
+    from lookwise.formats.model import ReadOptions as ReadOptions
+    from lookwise.formats.read import read_codes as read_codes
+    from lookwise.measures.settings import Habituation as Habituation
+    from lookwise.measures.settings import MeasureSettings as MeasureSettings
+    from lookwise.measuring import measure as measure
+    from lookwise.room.run import code_room as code_room
+    from lookwise.screen.participant import FaceHint as FaceHint
+    from lookwise.screen.run import code_screen as code_screen
+    from lookwise.training.room.evaluate import evaluate_room as evaluate_room
+    from lookwise.training.room.train import train_room as train_room
+
+# Imported on first use, so that `lookwise --help` loads no heavy library.
+_HOMES = {
+    "FaceHint": "screen.participant",
+    "Habituation": "measures.settings",
+    "InputError": "errors",
+    "LookwiseError": "errors",
+    "MeasureSettings": "measures.settings",
+    "ReadOptions": "formats.model",
+    "UsageError": "errors",
+    "agree": "agreeing",
+    "code_room": "room.run",
+    "code_screen": "screen.run",
+    "convert": "converting",
+    "evaluate_room": "training.room.evaluate",
+    "measure": "measuring",
+    "read_codes": "formats.read",
+    "run_demo": "demo",
+    "train_room": "training.room.train",
+}
+
+
+def __dir__() -> list[str]:
+    return ["__version__", *_HOMES]
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'lookwise' has no attribute {name!r}")
+        return getattr(import_module(f"lookwise.{_HOMES[name]}"), name)

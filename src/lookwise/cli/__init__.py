@@ -5,10 +5,10 @@ from typing import Annotated
 import typer
 
 from lookwise import __version__
-from lookwise.cli import codes, room, screen, training
+from lookwise.cli import codes, demo, room, screen, training
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (screen, room, codes, training):
+for module in (demo, screen, room, codes, training):
     app.add_typer(module.commands)
 
 

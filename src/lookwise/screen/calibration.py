@@ -32,6 +32,7 @@ _AWAY_SD = (28.0, 22.0)
 # The share of looks at the screen that land on a stimulus, and their spread in sides. Fitting
 # takes them as tight, so that stray places cannot pull it. Coding takes them as loose.
 _FITTING, _CODING = (0.98, 0.14), (0.85, 0.25)
+_ONE_STIMULUS = (0.3, 0.45)  # it may fill the screen
 
 _MOST_SAMPLES = 200
 _PLACE_DEG = 4.0
@@ -144,7 +145,9 @@ def calibrate(
         return mean, float((posterior * (axis - mean) ** 2).sum() ** 0.5)
 
     means, sds = zip(*map(estimate, grid), strict=True)
-    return Screen(layout, means[0], means[1], means[2], sds[0], sds[1], sds[2], span)
+    # Looks at one small stimulus are no sign that the screen is small.
+    side_deg = max(means[1], prior.side_deg) if layout == "single" else means[1]
+    return Screen(layout, means[0], side_deg, means[2], sds[0], sds[1], sds[2], span)
 
 
 def _span_share(track: FaceTrack) -> Floats:
@@ -183,7 +186,7 @@ def _densities(
     side_sd: float = 0.0,
 ) -> tuple[Array, Array, Array, Array]:
     """Give the density of gaze for a look at image left, at image right, away, and the centre."""
-    on_stimulus, scatter = fixations
+    on_stimulus, scatter = _ONE_STIMULUS if layout == "single" else fixations
     x, y, (sd_x, sd_y) = gaze[:, 0] - boundary, gaze[:, 1] - pitch, sd.T
     half_width, half_height = _HALF_WIDTH_PER_SIDE * side, _HALF_HEIGHT_PER_SIDE * side
     edge_sd = np.hypot(sd_x, _HALF_WIDTH_PER_SIDE * side_sd)

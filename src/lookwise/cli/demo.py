@@ -1,0 +1,25 @@
+"""`lookwise demo`."""
+
+from pathlib import Path
+
+import typer
+
+from lookwise.cli.common import OutOption, plain_errors, progress_bar
+from lookwise.cli.screen import summarise
+
+commands = typer.Typer()
+
+
+@commands.command()
+def demo(out: OutOption = Path("lookwise-demo")) -> None:
+    """Run on small rendered samples, and say where the results are."""
+    from lookwise.demo import run_demo
+
+    with plain_errors(), progress_bar() as progress:
+        done = run_demo(out, progress=progress)
+    typer.echo("A rendered infant at a webcam")
+    summarise([done.screen])
+    typer.echo(f"Watch {done.screen.recording.file('overlay.mp4')}\n")
+    typer.echo(f"A simulated room with {done.room.people} people")
+    typer.echo(f"Watch {done.room.overlay}\n")
+    typer.echo(f"The tables are beside the videos, in {out}")

@@ -1,0 +1,34 @@
+"""`lookwise demo`: the main jobs, on the small samples inside the package."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from lookwise.batch import Batch, Progress
+from lookwise.room.run import RoomResult, code_room
+from lookwise.screen.run import ScreenResult, code_screen
+
+SAMPLES = Path(__file__).with_name("samples")
+_ROOM_FPS = 10
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Demo:
+    screen: ScreenResult
+    room: RoomResult
+
+
+def run_demo(out: str | Path = "lookwise-demo", *, progress: Progress | None = None) -> Demo:
+    """Code a rendered infant and a simulated room, each into a folder of its own under `out`."""
+    out = Path(out)
+    screen = code_screen(SAMPLES / "infant.mp4", out / "screen", overlay=True, progress=progress)
+    room = code_room(SAMPLES / "room.json", out / "room", fps=_ROOM_FPS, overlay=True)
+    return Demo(_only(screen), _only(room))
+
+
+def _only(batch: Batch[Result]) -> Result:
+    if batch.failures:
+        raise batch.failures[0]
+    return batch.results[0]
