@@ -54,7 +54,7 @@ class Measures:
 
 
 @dataclass
-class _Output:
+class Output:
     """Gathers the tables. The long exports go straight to disk, a recording at a time."""
 
     folder: Path
@@ -97,9 +97,7 @@ def measure(
     A recording that fails is listed in the result, and the others are done.
     """
     options, settings = options or ReadOptions(), settings or MeasureSettings()
-    exports = {name.lower() for name in exports}
-    if not exports <= set(EXPORTS) or (exports and out is None):
-        raise UsageError(f"The exports are {' and '.join(EXPORTS)}, and need an output folder.")
+    exports = checked_exports(exports, out)
     place = None if trials is None else Path(trials).resolve()
     files = [file for file in find_codes(codes, options.format) if file.path.resolve() != place]
     files = files or find_codes(codes, options.format)
@@ -114,7 +112,7 @@ def measure(
     if out is not None:
         Path(out).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out, prefix=".") as scratch:
-        output = _Output(Path(scratch))
+        output = Output(Path(scratch))
         for done, file in enumerate(files):
             if progress:
                 progress(file.name, done / len(files))
@@ -137,13 +135,20 @@ def measure(
         return replace(result, files=_publish(result, output, Path(out), run))
 
 
+def checked_exports(exports: Collection[str], out: str | Path | None) -> set[str]:
+    names = {name.lower() for name in exports}
+    if not names <= set(EXPORTS) or (names and out is None):
+        raise UsageError(f"The exports are {' and '.join(EXPORTS)}, and need an output folder.")
+    return names
+
+
 def _measure_file(
     file: CodesFile,
     options: ReadOptions,
     source: TrialSource | None,
     settings: MeasureSettings,
     exports: Collection[str],
-    output: _Output,
+    output: Output,
 ) -> list[str]:
     codes = read_codes(file.path, options)
     trials = source.trials_for(file.name, codes) if source else codes.trials
@@ -156,8 +161,7 @@ def _measure_file(
             raise NoSidesError("The export for Peekbank")
     except NoSidesError as error:
         raise InputError(file.path, str(error), "Leave it out, or use codes with sides") from error
-    aimed = measured[measured.get("target_side", pd.Series("", measured.index)).isin(SIDES)]
-    if "peekbank" in exports and (aimed.empty or "person" in measured):
+    if "peekbank" in exports and (_aimed(measured).empty or "person" in measured):
         cause = "the export for Peekbank needs one person, and trials with a target_side"
         raise InputError(file.path, cause, "Give them in --trials")
 
@@ -165,17 +169,34 @@ def _measure_file(
     output.add("recordings.csv", file.name, _summary(codes, measured, settings))
     if not set(codes.looks["target"].unique()) <= set(SCREEN_LOOKS):
         output.add("targets.csv", file.name, measure_targets(codes.looks, trials))
-    if not aimed["exclude"].all():
-        output.add("timecourse.csv", file.name, _course(codes, aimed, settings))
-    if "eyetrackingr" in exports:
-        samples = sample_trials(codes.looks, trials, settings)
-        output.stream("eyetrackingr.csv", shapes.for_eyetrackingr(file.name, samples, measured))
-    if "peekbank" in exports:
-        _add_peekbank(file.name, codes, aimed, settings, output)
+    add_samples(output, file.name, codes.looks, measured, settings, exports)
     return [
         *codes.warnings,
         *["Its looks have no sides, so side measures are empty."] * (not sides),
     ]
+
+
+def add_samples(
+    output: Output,
+    name: str,
+    looks: pd.DataFrame,
+    measured: pd.DataFrame,
+    settings: MeasureSettings,
+    exports: Collection[str],
+) -> None:
+    """Add one recording's time course and exports. `measured` is from `measure_trials`."""
+    aimed = _aimed(measured)
+    if not aimed["exclude"].all():
+        output.add("timecourse.csv", name, _course(looks, aimed, settings))
+    if "eyetrackingr" in exports:
+        samples = sample_trials(looks, measured.drop_duplicates("trial"), settings)
+        output.stream("eyetrackingr.csv", shapes.for_eyetrackingr(name, samples, measured))
+    if "peekbank" in exports and len(aimed):
+        _add_peekbank(name, looks, aimed, settings, output)
+
+
+def _aimed(measured: pd.DataFrame) -> pd.DataFrame:
+    return measured[measured.get("target_side", pd.Series("", measured.index)).isin(SIDES)]
 
 
 def _summary(codes: Codes, measured: pd.DataFrame, settings: MeasureSettings) -> pd.DataFrame:
@@ -188,23 +209,23 @@ def _summary(codes: Codes, measured: pd.DataFrame, settings: MeasureSettings) ->
     return pd.DataFrame([row | about | {"read_as": codes.reading} for row in rows]).round(4)
 
 
-def _course(codes: Codes, aimed: pd.DataFrame, settings: MeasureSettings) -> pd.DataFrame:
+def _course(looks: pd.DataFrame, aimed: pd.DataFrame, settings: MeasureSettings) -> pd.DataFrame:
     keys = ["person"] * ("person" in aimed) + ["trial"]
     groups = ["condition"] * ("condition" in aimed)
-    samples = sample_trials(codes.looks, aimed.drop_duplicates("trial"), settings)
+    samples = sample_trials(looks, aimed.drop_duplicates("trial"), settings)
     samples = samples.merge(aimed[~aimed["exclude"]][keys + groups], on=keys)
     return time_course(samples, keys[:-1] + groups).assign(stimulus_lag_ms=settings.stimulus_lag_ms)
 
 
 def _add_peekbank(
-    name: str, codes: Codes, aimed: pd.DataFrame, settings: MeasureSettings, output: _Output
+    name: str, looks: pd.DataFrame, aimed: pd.DataFrame, settings: MeasureSettings, output: Output
 ) -> None:
     administration = len(output.tables.get("peekbank_trials.csv", []))
     first = output.rows["peekbank_trials.csv"]
     trials = aimed.assign(
         administration_id=administration, trial_id=range(first, first + len(aimed))
     )
-    samples = sample_trials(codes.looks, aimed, replace(settings, rate_hz=shapes.PEEKBANK_RATE_HZ))
+    samples = sample_trials(looks, aimed, replace(settings, rate_hz=shapes.PEEKBANK_RATE_HZ))
     row_id = output.rows["aoi_timepoints.csv"]
     output.stream(
         "aoi_timepoints.csv", shapes.for_peekbank(samples, trials, administration, row_id)
@@ -231,7 +252,7 @@ def _protect(out: Path, inputs: list[Path]) -> None:
             raise UsageError(f"{path} is {what}, and would be replaced. Give -o another folder.")
 
 
-def _publish(result: Measures, output: _Output, out: Path, run: dict[str, Any]) -> list[Path]:
+def _publish(result: Measures, output: Output, out: Path, run: dict[str, Any]) -> list[Path]:
     for file in output.tables:
         write_table(output.table(file), output.folder / file)
     if len(result.timecourse):

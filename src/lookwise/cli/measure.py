@@ -15,6 +15,35 @@ def _in(panel: str, help: str, *names: str, metavar: str | None = None) -> Any:
 
 _TIME, _WINDOW, _FLAGS, _HABIT = "Looking time", "Windows and words", "Exclusion", "Habituation"
 
+ExportOption = Annotated[
+    list[str] | None, typer.Option(metavar="TOOL", help="eyetrackingr or peekbank.")
+]
+LookAwayOption = Annotated[
+    list[float], _in(_TIME, "The look away that ends a trial. Repeat it to compare limits.")
+]
+MinLookingOption = Annotated[
+    float, _in(_TIME, "Looks away count after this much looking. Less excludes the trial.")
+]
+MaxTrialOption = Annotated[float | None, _in(_TIME, "Looking time stops here.")]
+WindowOption = Annotated[
+    tuple[float, float] | None,
+    _in(
+        _WINDOW,
+        "For proportions. Unless given, 300 1800 after a word, or else the whole trial.",
+        "--window-ms",
+        "--window",
+        metavar="FROM TO",
+    ),
+]
+WindowFromOption = Annotated[
+    str | None, _in(_WINDOW, "The window's zero.", metavar="onset|word|end")
+]
+LagOption = Annotated[float, _in(_WINDOW, "How late the stimuli came.")]
+MinCoverageOption = Annotated[float, _in(_FLAGS, "The least coded share of a trial.")]
+HabituationOption = Annotated[
+    str | None, _in(_HABIT, "first, peak, max, last or threshold.", metavar="BASELINE")
+]
+
 
 def measure(
     codes: Annotated[list[Path], typer.Argument(metavar="CODES...", help="Files or folders.")],
@@ -26,40 +55,21 @@ def measure(
             show_default="each file's own trials, or all of it",
         ),
     ] = None,
-    export: Annotated[
-        list[str] | None, typer.Option(metavar="TOOL", help="eyetrackingr or peekbank.")
-    ] = None,
-    look_away_ms: Annotated[
-        list[float], _in(_TIME, "The look away that ends a trial. Repeat it to compare limits.")
-    ] = [2000],  # noqa: B006 (never changed)
-    min_looking_ms: Annotated[
-        float, _in(_TIME, "Looks away count after this much looking. Less excludes the trial.")
-    ] = 0,
-    max_trial_ms: Annotated[float | None, _in(_TIME, "Looking time stops here.")] = None,
-    window_ms: Annotated[
-        tuple[float, float] | None,
-        _in(
-            _WINDOW,
-            "For proportions. Unless given, 300 1800 after a word, or else the whole trial.",
-            "--window-ms",
-            "--window",
-            metavar="FROM TO",
-        ),
-    ] = None,
-    window_from: Annotated[
-        str | None, _in(_WINDOW, "The window's zero.", metavar="onset|word|end")
-    ] = None,
-    stimulus_lag_ms: Annotated[float, _in(_WINDOW, "How late the stimuli came.")] = 0,
+    export: ExportOption = None,
+    look_away_ms: LookAwayOption = [2000],  # noqa: B006 (never changed)
+    min_looking_ms: MinLookingOption = 0,
+    max_trial_ms: MaxTrialOption = None,
+    window_ms: WindowOption = None,
+    window_from: WindowFromOption = None,
+    stimulus_lag_ms: LagOption = 0,
     reaction_window_ms: Annotated[
         tuple[float, float], _in(_WINDOW, "Reaction times that enter means.", metavar="FROM TO")
     ] = (300, 1800),
     max_shift_ms: Annotated[float, _in(_WINDOW, "The longest passage between pictures.")] = 500,
     rate_hz: Annotated[float, _in(_WINDOW, "Of the time course and eyetrackingR's rows.")] = 40,
-    min_coverage: Annotated[float, _in(_FLAGS, "The least coded share of a trial.")] = 0.5,
+    min_coverage: MinCoverageOption = 0.5,
     side_bias: Annotated[float, _in(_FLAGS, "The greatest share of looking on one side.")] = 0.9,
-    habituation: Annotated[
-        str | None, _in(_HABIT, "first, peak, max, last or threshold.", metavar="BASELINE")
-    ] = None,
+    habituation: HabituationOption = None,
     habituation_trials: Annotated[int, _in(_HABIT, "The trials in a run.")] = 3,
     habituation_ratio: Annotated[float, _in(_HABIT, "The criterion's share of baseline.")] = 0.5,
     habituation_max_trials: Annotated[int, _in(_HABIT, "The most trials that count.")] = 14,

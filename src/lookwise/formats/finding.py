@@ -17,6 +17,8 @@ MEASURE_TABLES = (
     *("trials.csv", "recordings.csv", "targets.csv", "timecourse.csv", "eyetrackingr.csv"),
     *("aoi_timepoints.csv", "peekbank_trials.csv"),
 )
+LOOKIT_RUN = "lookit.json"
+LOOKIT_TABLES = (*MEASURE_TABLES, "responses.csv", "skipped.csv")
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ def find_codes(
         if path.name.endswith(preferred):
             return True
         if path.name in MEASURE_TABLES and path.with_name(MEASURE_RUN).is_file():
+            return False
+        if path.name in (*LOOKIT_TABLES, LOOKIT_RUN) and path.with_name(LOOKIT_RUN).is_file():
             return False
         return path.parent not in results and not path.name.lower().endswith(_NOT_CODES)
 

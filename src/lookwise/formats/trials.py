@@ -57,12 +57,17 @@ def read_trials(path: str | Path) -> pd.DataFrame:
     return trials.assign(**others).reset_index(drop=True)
 
 
+def read_target_sides(table: Table) -> "pd.Series[str]":
+    """Give `left`, `right` or an empty string for each row."""
+    sides = table.text("target_side").str.lower()
+    table.refuse("target_side", ~sides.isin([*_SIDES, *_NO_SIDE]), "is not left or right")
+    return sides.map(_SIDES).fillna("")
+
+
 def _listening(table: Table, trials: pd.DataFrame) -> dict[str, Any]:
     columns: dict[str, Any] = {}
     if table.find("target_side"):
-        sides = table.text("target_side").str.lower()
-        table.refuse("target_side", ~sides.isin([*_SIDES, *_NO_SIDE]), "is not left or right")
-        columns["target_side"] = sides.map(_SIDES).fillna("")
+        columns["target_side"] = read_target_sides(table)
     if word := table.find(*_WORD):
         onsets = pd.Series(plain.times_in(table, word, empty_ok=True), index=trials.index)
         plain.refuse_seconds(table, word, onsets[onsets != 0], _SHORTEST_WORD_ONSET_MS)

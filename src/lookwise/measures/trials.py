@@ -20,6 +20,8 @@ from lookwise.measures.looking import looking_time
 from lookwise.measures.settings import LISTENING_WINDOW_MS, MeasureSettings, Rule
 
 KEY_COLUMNS = ["trial", "onset_ms", "offset_ms"]
+EXCLUDE_REASON = "exclude_reason"
+"""A trial with any text in this column is excluded, and the text joins its flags."""
 _TOTALS = ["left_ms", "right_ms", "away_ms", "missing_ms", "looking_ms", "coverage"]
 _LOOKS = ["first_look", "first_look_latency_ms", "longest_look", "longest_look_ms", "looks"]
 _WINDOW = [f"window_{part}_ms" for part in ("onset", "offset", "left", "right", "looking")]
@@ -124,7 +126,10 @@ def _measure(looks: Timeline, trial: Trial, settings: MeasureSettings) -> dict[s
     flags += ["low_coverage"] * any(share < settings.min_coverage for share in coverages)
     flags += ["too_little_looking"] * (row["looking_ms"] < settings.min_looking_ms)
     flags += ["past_end_of_codes"] * bool(offset > looks.edges[-1] + 100)
-    return row | {"exclude": not _EXCLUDING.isdisjoint(flags), "flags": " ".join(flags)}
+    reason = trial.get(EXCLUDE_REASON)
+    stated = [reason] if isinstance(reason, str) and reason not in ("", "NA") else []
+    exclude = bool(stated) or not _EXCLUDING.isdisjoint(flags)
+    return row | {"exclude": exclude, "flags": " ".join(stated + flags)}
 
 
 def _totals(part: Timeline) -> dict[str, float]:
