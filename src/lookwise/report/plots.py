@@ -13,6 +13,7 @@ from lookwise.codes.timeline import SIDES_NOTE
 _INK, _ALARM, _FAINT = "#0072b2", "#d55e00", "#999999"
 _MOST_CONDITIONS = 8
 _MOST_LOOKS = 10
+_MOST_TRIAL_KINDS = 24
 
 
 def save_figure(figure: Figure, path: Path) -> None:
@@ -30,7 +31,7 @@ def _bare(axes: Axes, **labels: str) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def time_course_figure(course: pd.DataFrame) -> Figure:
+def time_course_figure(course: pd.DataFrame, unit: str = "recording") -> Figure:
     """Draw `timecourse.csv`: the mean over recordings, and its standard error, by condition."""
     figure = Figure(figsize=(8, 4.5), layout="constrained")
     axes = figure.subplots()
@@ -55,7 +56,7 @@ def time_course_figure(course: pd.DataFrame) -> Figure:
     count, lag = course["recording"].nunique(), course["stimulus_lag_ms"].iloc[0]
     _bare(
         axes,
-        title=f"{count} recordings: mean and standard error" if count > 1 else "1 recording",
+        title=f"{count} {unit}s: mean and standard error" if count > 1 else f"1 {unit}",
         xlabel=f"ms from the word, or else the trial's onset (stimulus lag: {lag:g} ms)",
         ylabel="target / (target + distractor)",
     )
@@ -127,3 +128,48 @@ def _scatter(axes: Axes, pairs: pd.DataFrame, title: str) -> None:
     axes.scatter(pairs.iloc[:, 0], pairs.iloc[:, 1], s=12, alpha=0.5, color=_INK, linewidths=0)
     axes.set_aspect("equal", adjustable="datalim")
     _bare(axes, title=title, xlabel="A, in each trial", ylabel="B")
+
+
+def trials_figure(trials: pd.DataFrame) -> Figure:
+    """Draw each trial as a dot, and the mean over participants, for each kind of trial."""
+    kinds = _trial_kinds(trials)
+    names = list(kinds.unique())
+    who = trials[[name for name in ("response", "person", "recording") if name in trials]]
+    who = who[["response"]] if "response" in who else who
+    measures = {"Looking time (s)": trials["looking_ms"] / 1000}
+    for column, title in (
+        ("proportion_right", "Right / (left + right)"),
+        ("proportion_target", "Target / (target + distractor)"),
+    ):
+        if column in trials and trials[column].notna().any():
+            measures[title] = trials[column]
+    figure = Figure(figsize=(11, 0.9 + 0.36 * max(len(names), 3)), layout="constrained")
+    panels = figure.subplots(1, len(measures), sharey=True, squeeze=False)[0]
+    places = kinds.map({name: place for place, name in enumerate(names)}).rename("place")
+    jitter = np.random.default_rng(0).uniform(-0.22, 0.22, len(trials))
+    opacity = float(np.clip(3 * (len(names) / len(trials)) ** 0.5, 0.08, 0.6))
+    for axes, (title, values) in zip(panels, measures.items(), strict=True):
+        axes.scatter(values, places + jitter, s=16, color=_INK, alpha=opacity, linewidths=0)
+        each = values.groupby([places, *(who[name] for name in who)]).mean().groupby("place")
+        mean = each.mean()
+        axes.errorbar(mean, mean.index, xerr=each.sem(), fmt="D", color="black", markersize=5)
+        if axes is panels[0]:
+            axes.set_xlim(left=0)
+        else:
+            axes.set_xlim(-0.03, 1.03)
+            axes.axvline(0.5, color=_FAINT, linestyle=":")
+        _bare(axes, xlabel=title)
+    panels[0].set_yticks(range(len(names)), map(_plain, names))
+    panels[0].set_ylim(len(names) - 0.5, -0.5)
+    return figure
+
+
+def _trial_kinds(trials: pd.DataFrame) -> "pd.Series[str]":
+    """Give the first description that tells trials apart, in few enough kinds to be read."""
+    columns = [name for name in ("condition", "name", "stimulus", "trial") if name in trials]
+    for least in (2, 1):
+        for column in columns:
+            kinds = trials[column].replace("", f"no {column}")
+            if least <= kinds.nunique() <= _MOST_TRIAL_KINDS:
+                return kinds
+    return pd.Series("all trials", trials.index)

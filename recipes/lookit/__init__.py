@@ -1,0 +1,1 @@
+"""A rendered study, laid out as a Lookit download."""

@@ -1,0 +1,1 @@
+"""From a Lookit (Children Helping Science) download to a table of trials."""

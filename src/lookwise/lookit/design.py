@@ -1,0 +1,122 @@
+"""What a lab knows of its trials and Lookit does not: target sides, word onsets, conditions."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from lookwise.errors import InputError, UsageError
+from lookwise.formats.tables import listed, read_table
+from lookwise.formats.trials import read_target_sides
+from lookwise.lookit.names import protocol_name
+from lookwise.lookit.responses import Response, number
+from lookwise.lookit.spans import Span, stimuli
+
+_TRIAL_KEYS = ("name", "stimulus", "trial")
+_KEYS = (*_TRIAL_KEYS, "response", "child", "condition_number")
+_TIMES = ("word_onset_ms", "word_in_audio_ms")
+_PLACES = ("left", "right", "center")
+_SHORTEST_WORD_ONSET_MS = 100
+_OWN_FIELDS = ("target_side", "word_onset_ms", "condition", "phase", "calibration")
+"""Taken from a trial's own data, where a jsPsych study can put them."""
+_PRIVATE = re.compile(r"birth|dob|global_?id|(nick|child|parent|given|first|last).?name", re.I)
+
+
+class Design:
+    """Gives each trial its fields: from its own data, and then from the rows that match it."""
+
+    def __init__(self, path: Path | None, fields: Sequence[str] = ()) -> None:
+        if private := [name for name in fields if _PRIVATE.search(name)]:
+            raise UsageError(f"Names and birth dates are never copied: leave out {private[0]}.")
+        self.path, self._fields = path, [*_OWN_FIELDS, *fields]
+        self._rows: dict[int, tuple[dict[str, str], dict[str, Any]]] = {}
+        self._lines: dict[tuple[str, str], list[int]] = defaultdict(list)
+        self._used: set[int] = set()
+        self._unseen_fields = set(fields)
+        if path is not None:
+            self._read(path)
+
+    def _read(self, path: Path) -> None:
+        if not path.is_file():
+            raise InputError(path, "no such file", "Check --design")
+        table = read_table(path, [_KEYS])
+        keys = {key: table.names(key).str.casefold() for key in _KEYS if table.find(key)}
+        values: dict[str, Any] = {
+            name: table.text(name)
+            for name, title in table.titles.items()
+            if title and name not in keys
+        }
+        if private := [name for name in values if _PRIVATE.search(name)]:
+            cause = "names and birth dates are never copied into results"
+            raise InputError(path, cause, f"Remove the column {table.titles[private[0]]}")
+        if "target_side" in values:
+            values["target_side"] = read_target_sides(table)
+        if "calibration" in values:
+            values["calibration"] = places = values["calibration"].str.lower()
+            table.refuse(
+                "calibration", ~places.isin([*_PLACES, ""]), "is not left, right or center"
+            )
+        for name in [name for name in values if name.startswith("word_")]:
+            if name not in _TIMES:
+                cause = f"{table.titles[name]} is not a column that times the word"
+                raise InputError(path, cause, f"Name it {' or '.join(_TIMES)}")
+            times = table.times(name, empty_ok=True)
+            wrong = (times != 0) & (times < _SHORTEST_WORD_ONSET_MS)
+            table.refuse(name, wrong, "is too short to be ms", "Give it in ms")
+            values[name] = dict(zip(table.cells.index, times, strict=True))
+        for line in table.cells.index:
+            wanted = {key: texts[line] for key, texts in keys.items() if texts[line]}
+            if not wanted:
+                cause = f"line {line} names no trial"
+                raise InputError(path, cause, f"Fill in {' or '.join(keys)}")
+            self._rows[line] = wanted, {name: column[line] for name, column in values.items()}
+            self._lines[list(wanted.items())[-1]].append(line)
+
+    def fields_of(self, response: Response, span: Span) -> dict[str, Any]:
+        data = span.frame.data
+        self._unseen_fields -= data.keys()
+        fields = {name: data[name] for name in self._fields if name in data}
+        fields |= self._from_rows(response, span)
+        for name, allowed in (("target_side", _PLACES[:2]), ("calibration", _PLACES)):
+            if name in fields:
+                text = str(fields[name]).lower()
+                fields[name] = next((word for word in allowed if text in (word, word[0])), "")
+        if "word_onset_ms" in fields:
+            fields["word_onset_ms"] = number(fields["word_onset_ms"])
+        if "word_in_audio_ms" in fields:
+            audio_ms = math.nan if span.audio_ms is None else span.audio_ms - span.onset_ms
+            fields["word_onset_ms"] = audio_ms + fields.pop("word_in_audio_ms")
+        return fields
+
+    def _from_rows(self, response: Response, span: Span) -> dict[str, Any]:
+        has = {
+            "name": [protocol_name(span.frame.id)],
+            "stimulus": stimuli(span.frame),
+            "trial": [span.trial, span.frame.id],
+            "response": [response.uuid],
+            "child": [response.about.get("child", "")],
+            "condition_number": [response.about.get("condition_number", "")],
+        }
+        pairs = {(key, text.casefold()) for key, texts in has.items() for text in texts}
+        fields: dict[str, Any] = {}
+        for line in sorted(line for pair in pairs for line in self._lines.get(pair, [])):
+            wanted, values = self._rows[line]
+            if not pairs.issuperset(wanted.items()):
+                continue
+            self._used.add(line)
+            for name, value in values.items():
+                empty = value == "" or (name in _TIMES and math.isnan(value))
+                if not empty and fields.setdefault(name, value) != value:
+                    cause = f"line {line} and an earlier one differ in {name} for {span.trial}"
+                    raise InputError(str(self.path), cause, "Let only one of them match it")
+        return fields
+
+    @property
+    def warnings(self) -> list[str]:
+        """What was given and never used, which is usually a slip of the pen."""
+        unused = sorted(self._rows.keys() - self._used)
+        return [f"{self.path}: these lines match no trial: {listed(unused)}."] * bool(unused) + [
+            f"No trial has the field {name}." for name in sorted(self._unseen_fields)
+        ]

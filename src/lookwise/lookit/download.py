@@ -1,0 +1,131 @@
+"""The files of a download, in folders and zips. A zip's own paths are never used for writing."""
+
+import re
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lookwise.codes.files import atomic
+from lookwise.errors import InputError
+from lookwise.lookit.names import VideoName
+from lookwise.media.index import VIDEO_SUFFIXES
+
+_DATA_SUFFIXES = (".json", ".csv")
+_LARGEST_BYTES = 16 * 2**30
+_GREATEST_SWELLING = 200  # Lookit's text shrinks up to 50-fold in a zip, and video not at all
+_ANY_SWELLING_BYTES = 2**20
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+_AGAIN = "Download it from Lookit again"
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file on disk, or inside the zip at `path`."""
+
+    path: Path
+    packed: tuple[zipfile.ZipFile, zipfile.ZipInfo] | None = None
+
+    @property
+    def name(self) -> str:
+        return re.split(r"[/\\]", self.packed[1].filename)[-1] if self.packed else self.path.name
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.name).suffix.lower()
+
+    @property
+    def shown(self) -> Path:
+        """What to call it in a message."""
+        return self.path / self.name if self.packed else self.path
+
+    @property
+    def size(self) -> int:
+        if self.packed:
+            return self.packed[1].file_size
+        return self.path.stat().st_size if self.path.exists() else 0
+
+    def on_disk(self, place: Path) -> Path:
+        """Give its own path or, if it is in a zip, unpack it to `place`."""
+        if self.packed is None:
+            return self.path
+        archive, entry = self.packed
+        allowed = max(_ANY_SWELLING_BYTES, _GREATEST_SWELLING * entry.compress_size)
+        if entry.file_size > min(allowed, _LARGEST_BYTES):
+            cause = f"it would unpack to {entry.file_size / 2**20:,.0f} MB, unlike Lookit's files"
+            raise InputError(self.shown, cause, "Unpack it yourself if you trust it")
+        if place.is_file() and place.stat().st_size == entry.file_size:
+            return place
+        try:
+            with atomic(place) as scratch, archive.open(entry) as source, scratch.open("wb") as out:
+                shutil.copyfileobj(source, out)  # zipfile stops at the size that is stated
+        except _DAMAGE as error:
+            raise InputError(self.shown, f"it cannot be unpacked ({error})", _AGAIN) from error
+        return place
+
+
+@dataclass
+class Download:
+    data: list[Member] = field(default_factory=list)
+    """JSON and CSV files, of which some hold responses."""
+    videos: dict[VideoName, Member] = field(default_factory=dict)
+    ignored: list[tuple[str, str]] = field(default_factory=list)
+    """The names of videos that will not be coded, and why."""
+
+    def add(self, member: Member) -> None:
+        if member.name.startswith("."):
+            return
+        if member.suffix in _DATA_SUFFIXES:
+            self.data.append(member)
+        elif member.suffix in VIDEO_SUFFIXES:
+            self._add_video(member)
+
+    def _add_video(self, member: Member) -> None:
+        name = VideoName.parse(member.name)
+        if name is None:
+            self.ignored.append((member.name, "not named as Lookit names videos"))
+        elif name not in self.videos:
+            self.videos[name] = member
+        else:
+            # The browser's .webm is the original, and of two copies the longer is whole.
+            self.videos[name], other = sorted(
+                (self.videos[name], member), key=lambda m: (m.suffix != ".webm", -m.size)
+            )
+            if other.size != self.videos[name].size:
+                self.ignored.append((other.name, "another copy of it is used"))
+
+
+def open_download(paths: Sequence[Path], out: Path, stack: ExitStack) -> Download:
+    """List the files named, and all in the folders and zips named. `stack` closes the zips."""
+    download = Download()
+    for path in paths:
+        if not path.exists():
+            raise InputError(path, "no such file or folder", "Check the path")
+        if path.is_file() and path.suffix.lower() not in {".zip", *_DATA_SUFFIXES, *VIDEO_SUFFIXES}:
+            cause = "it is no part of a Lookit download"
+            raise InputError(path, cause, "Give the zip, JSON and CSV files as Lookit made them")
+        for file in _files(path, out.resolve()) if path.is_dir() else [path]:
+            for member in _zipped(file, stack) if file.suffix.lower() == ".zip" else [Member(file)]:
+                download.add(member)
+    return download
+
+
+def _files(folder: Path, out: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith(".") or path.resolve() == out:
+            continue
+        if not path.is_dir():
+            yield path
+        elif not folder.resolve().is_relative_to(path.resolve()):  # a link can point upward
+            yield from _files(path, out)
+
+
+def _zipped(path: Path, stack: ExitStack) -> list[Member]:
+    try:
+        archive = stack.enter_context(zipfile.ZipFile(path))
+    except _DAMAGE as error:
+        raise InputError(path, "not a whole zip file", _AGAIN) from error
+    return [Member(path, (archive, entry)) for entry in archive.infolist() if not entry.is_dir()]

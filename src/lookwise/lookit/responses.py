@@ -1,0 +1,247 @@
+"""Responses, from the JSON or from the overview and frame-data CSVs, in one shape."""
+
+import json
+import math
+import re
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from lookwise.errors import InputError, UsageError
+from lookwise.formats.tables import HEAD_CHARACTERS, column_key, find_header, read_table, read_text
+from lookwise.lookit.download import Member
+from lookwise.lookit.names import UUID, frame_index
+
+Fields = dict[str, Any]
+"""Values by dotted key, as in the frame-data CSV. From a CSV, all are text."""
+
+ALLOWED = {
+    "child": "child_hashed_id",
+    "family": "participant_hashed_id",
+    "study": "study_uuid",
+    "age_rounded_days": "child_age_rounded",
+    "gender": "child_gender",
+    "completed": "response_completed",
+    "eligibility": "response_eligibility",
+    "video_privacy": "response_video_privacy",
+    "databrary": "response_databrary",
+}
+"""The only response fields that are copied: our column, and Lookit's."""
+
+_FLAGS = ("response_withdrawn", "response_is_preview")
+_OVERVIEW = [["response_uuid"], *([flag] for flag in _FLAGS)]
+_FRAME_COLUMNS = ["response_uuid", "frame_id", "event_number", "key", "value"]
+_FRAME_DATA = [[name] for name in _FRAME_COLUMNS]
+_TRUTHS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
+_RESPONSE_PARTS = ("response", "consent", "study", "participant", "child")
+
+WITHDRAWN = "withdrawn"
+
+
+@dataclass
+class Frame:
+    """One screen of a study: a frame of the frame player, or a jsPsych trial."""
+
+    id: str
+    data: Fields = field(default_factory=dict)
+    events: list[Fields] = field(default_factory=list)
+
+
+@dataclass
+class Response:
+    uuid: str
+    about: dict[str, Any] = field(default_factory=dict)
+    """The allowed fields."""
+    created: str = ""
+    """Orders a child's visits, and is never written."""
+    sequence: list[str] = field(default_factory=list)
+    frames: list[Frame] = field(default_factory=list)
+    barred: str = ""
+    """Why it must not be coded."""
+
+
+def number(value: object) -> float:
+    """Read a number from JSON or CSV. Anything else gives NaN."""
+    try:
+        read = float(str(value).replace(",", "."))
+    except ValueError:
+        return math.nan
+    return read if abs(read) < 1e15 else math.nan
+
+
+def truth(value: object) -> bool | None:
+    return _TRUTHS.get(str(value).lower())
+
+
+def read_responses(files: Sequence[Member], scratch_in: Path) -> dict[str, Response]:
+    """Read every file that holds responses. If any says that one is withdrawn, it is."""
+    responses: dict[str, Response] = {}
+    frames: dict[str, list[Frame]] = defaultdict(list)
+    with tempfile.TemporaryDirectory(dir=scratch_in, prefix=".") as scratch:
+        for member in files:
+            place = Path(scratch, f"unpacked{member.suffix}")
+            place.unlink(missing_ok=True)
+            try:
+                found = list(_read_file(member.on_disk(place), member.suffix))
+            except InputError as error:
+                raise InputError(member.shown, error.cause, error.remedy) from error
+            for uuid, response, own in found:
+                # A later download can hold more of a response that was still going on.
+                frames[uuid] = max(frames[uuid], own, key=len)
+                if response is not None:
+                    responses[uuid] = _merged(responses.get(uuid, response), response)
+    _check_found(responses, frames)
+    for uuid in frames.keys() - responses.keys():
+        responses[uuid] = Response(uuid, barred="not in the overview CSV")
+    for uuid, response in responses.items():
+        response.frames = _in_order(frames[uuid], response.sequence)
+        if any(map(_withdraws, response.frames)):
+            response.barred = WITHDRAWN
+    ordered = sorted(responses.values(), key=lambda response: (response.created, response.uuid))
+    _number_visits(ordered)
+    return {response.uuid: response for response in ordered}
+
+
+def _check_found(responses: dict[str, Response], frames: dict[str, list[Frame]]) -> None:
+    if not responses:
+        raise UsageError(
+            "Nothing says which responses are previews or withdrawn. Add the all-responses JSON, "
+            "or the overview CSV beside the frame-data CSVs."
+        )
+    if not any(frames.values()):
+        raise UsageError(
+            "The responses have no frame data, which times the trials. Add the all-responses "
+            "JSON, or the frame-data CSVs."
+        )
+
+
+def _read_file(path: Path, suffix: str) -> Iterator[tuple[str, Response | None, list[Frame]]]:
+    if suffix == ".json":
+        yield from _read_json(path)
+        return
+    head = read_text(path, HEAD_CHARACTERS)
+    if find_header(head, _FRAME_DATA):
+        yield from ((uuid, None, own) for uuid, own in _read_frame_data(path).items())
+    elif find_header(head, [["response_uuid"], _FLAGS]):
+        for row in read_table(path, _OVERVIEW).cells.to_dict("records"):
+            response = _response(path, {str(key): value for key, value in row.items()})
+            yield response.uuid, response, []
+
+
+def _read_json(path: Path) -> Iterator[tuple[str, Response, list[Frame]]]:
+    try:
+        content = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(path, f"not whole JSON ({error})", "Download it again") from error
+    for entry in content if isinstance(content, list) else [content]:
+        if isinstance(entry, dict) and isinstance(entry.get("response"), dict):
+            fields = _flat({part: entry.get(part) for part in _RESPONSE_PARTS})
+            response = _response(path, {column_key(key): value for key, value in fields.items()})
+            yield response.uuid, response, _frames_of(entry.get("exp_data"))
+
+
+def _frames_of(exp_data: object) -> list[Frame]:
+    if isinstance(exp_data, list):
+        trials = [trial for trial in exp_data if isinstance(trial, dict)]
+        exp_data = {f"{t.get('trial_index')}-{t.get('trial_type')}": t for t in trials}
+    frames = []
+    for name, data in exp_data.items() if isinstance(exp_data, dict) else ():
+        if isinstance(data, dict):
+            events = data.pop("eventTimings", None)
+            events = events if isinstance(events, list) else []
+            frames.append(Frame(name, _flat(data), [e for e in events if isinstance(e, dict)]))
+    return frames
+
+
+def _flat(nested: dict[str, Any]) -> Fields:
+    flat: Fields = {}
+    waiting = list(reversed(nested.items()))
+    while waiting:
+        key, value = waiting.pop()
+        if isinstance(value, dict | list):
+            parts = value.items() if isinstance(value, dict) else enumerate(value)
+            waiting += reversed([(f"{key}.{name}", part) for name, part in parts])
+        elif value is not None and value != "":
+            flat[key] = value
+    return flat
+
+
+def _read_frame_data(path: Path) -> dict[str, list[Frame]]:
+    table = read_table(path, _FRAME_DATA, only=_FRAME_COLUMNS)
+    frames: dict[str, dict[str, dict[str, Fields]]] = defaultdict(
+        lambda: defaultdict(lambda: defaultdict(dict))
+    )
+    columns = [table.names(name).tolist() for name in _FRAME_COLUMNS]
+    for uuid, frame, event, key, value in zip(*columns, strict=True):
+        if frame != "global" and value not in ("", "None", "NA"):
+            frames[uuid.lower()][frame][event if event.isdigit() else ""][key] = value
+    return {
+        _uuid(path, uuid): [
+            Frame(name, parts.pop("", {}), [parts[event] for event in sorted(parts, key=int)])
+            for name, parts in own.items()
+        ]
+        for uuid, own in frames.items()
+    }
+
+
+def _uuid(path: Path, value: object) -> str:
+    if not re.fullmatch(UUID, uuid := str(value).lower()):
+        cause = f'"{uuid[:40]}" is not the uuid of a response'
+        raise InputError(path, cause, "Give the file as Lookit made it")
+    return uuid
+
+
+def _response(path: Path, fields: Fields) -> Response:
+    def values(pattern: str) -> list[str]:
+        keys = [key for key in fields if re.fullmatch(pattern, key) and fields[key] != ""]
+        return [str(fields[key]) for key in sorted(keys, key=lambda key: (len(key), key))]
+
+    uuid = _uuid(path, fields.get("response_uuid"))
+    withdrawn, preview = (truth(fields.get(flag)) for flag in _FLAGS)
+    if withdrawn is None or preview is None:
+        cause = f"withdrawn and is_preview are not both true or false for response {uuid}"
+        raise InputError(path, cause, "Download it again, and give it as Lookit made it")
+    ruling = str(fields.get("consent_ruling") or "accepted").lower()
+    bars = {WITHDRAWN: withdrawn, "preview": preview, "consent not accepted": ruling != "accepted"}
+    about: dict[str, Any] = {
+        ours: " ".join(values(rf"{theirs}(_\d+)?")) for ours, theirs in ALLOWED.items()
+    }
+    about["completed"] = truth(about["completed"])
+    about["video_privacy"] = about["video_privacy"] or "private"
+    about["databrary"] = about["databrary"] or "no"
+    # A randomizer's other fields are the protocol's own, and could hold anything.
+    about["condition_number"] = " ".join(values("response_conditions_.*condition_num"))
+    created, sequence = fields.get("response_date_created", ""), values(r"response_sequence_\d+")
+    barred = next((why for why, holds in bars.items() if holds), "")
+    return Response(uuid, about, str(created), sequence, barred=barred)
+
+
+def _merged(earlier: Response, later: Response) -> Response:
+    kept = max(earlier, later, key=lambda response: len(response.sequence))
+    bars = (earlier.barred, later.barred)
+    kept.barred = WITHDRAWN if WITHDRAWN in bars else max(bars)
+    return kept
+
+
+def _withdraws(frame: Frame) -> bool:
+    """The exit survey's own answer: a flag in the frame player, a checkbox in jsPsych."""
+    keys = ("withdrawal", "response.withdrawal", "response.withdrawal.0")
+    return any(truth(frame.data.get(key)) for key in keys)
+
+
+def _in_order(frames: list[Frame], sequence: list[str]) -> list[Frame]:
+    places = {name: place for place, name in enumerate(sequence)}
+    if all(frame.id in places for frame in frames):
+        return sorted(frames, key=lambda frame: places[frame.id])
+    return sorted(frames, key=lambda frame: (frame_index(frame.id), len(frame.id), frame.id))
+
+
+def _number_visits(responses: Sequence[Response]) -> None:
+    visits: dict[str, int] = defaultdict(int)
+    for response in responses:
+        if response.about.get("child") and response.barred != "preview":
+            visits[response.about["child"]] += 1
+            response.about["visit"] = visits[response.about["child"]]

@@ -1,0 +1,123 @@
+"""`lookwise report`: one self-contained HTML page for a result folder."""
+
+import base64
+import io
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from lookwise import __version__
+from lookwise.codes.files import atomic
+from lookwise.codes.timeline import SCREEN_LOOKS, SIDES_NOTE
+from lookwise.errors import UsageError
+from lookwise.report.contents import Contents, read_contents
+from lookwise.report.plots import time_course_figure, trials_figure
+from lookwise.report.rooms import room_rows
+from lookwise.report.screens import screen_groups, skipped_rows
+from lookwise.report.timelines import STEPS
+
+REPORT = "report.html"
+
+
+def write_report(folder: str | Path, out: str | Path | None = None, *, faces: bool = False) -> Path:
+    """Write a page with the timelines, trial plots, quality and methods of a folder of results.
+
+    It goes to `out`, or else to `report.html` in the folder, and that path is returned. It loads
+    nothing from elsewhere, and shows no face unless `faces` is set.
+    """
+    folder = Path(folder)
+    out = folder / REPORT if out is None else Path(out)
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise UsageError(f"{out} is not the name of a page. End it with .html.")
+    contents = read_contents(folder)
+    groups, rooms = screen_groups(contents, faces=faces), room_rows(contents)
+    rows = [row for group in groups for row in group.rows]
+    skipped = defaultdict(list)
+    for row in skipped_rows(contents):
+        skipped[row["reason"]].append(row)
+    trials = contents.tables.get("trials")
+    page = _templates().get_template("page.html")
+    text = page.render(
+        title=folder.resolve().name,
+        version=__version__,
+        sides_note=SIDES_NOTE,
+        contents=contents,
+        groups=groups,
+        rows=rows,
+        rooms=rooms,
+        verdicts=Counter(group.verdict for group in groups),
+        mirrored=Counter(group.rows[0].mirrored for group in groups if group.rows),
+        looks=[look for look in SCREEN_LOOKS if any(look in row.strip.shares for row in rows)],
+        steps=STEPS,
+        trial_count=0 if trials is None else len(trials),
+        excluded_count=0 if trials is None else int(trials["exclude"].sum()),
+        plots=_plots(contents),
+        skipped=dict(sorted(skipped.items(), key=lambda item: len(item[1]))),
+        faces=any(row.face for row in rows),
+        **_provenance(contents),
+    )
+    with atomic(out) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+    return out
+
+
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("lookwise.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"percent": _percent, "duration": _duration, "counted": _counted}
+    return templates
+
+
+def _percent(share: float) -> str:
+    return "" if pd.isna(share) else f"{share:.0%}"
+
+
+def _duration(ms: float) -> str:
+    for unit, size in (("h", 3_600_000), ("min", 60_000)):
+        if ms >= 2 * size:
+            return f"{ms / size:.1f} {unit}"
+    return f"{ms / 1000:.1f} s"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _plots(contents: Contents) -> dict[str, str]:
+    figures: dict[str, Figure] = {}
+    trials = contents.tables.get("trials")
+    if trials is not None and "looking_ms" in trials and not trials["exclude"].all():
+        figures["trials"] = trials_figure(trials[~trials["exclude"]])
+    if "timecourse" in contents.tables:
+        unit = "response" if contents.lookit else "recording"
+        figures["timecourse"] = time_course_figure(contents.tables["timecourse"], unit)
+    plots = {}
+    for name, figure in figures.items():
+        figure.savefig(png := io.BytesIO(), format="png", dpi=160)
+        plots[name] = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+    return plots
+
+
+def _provenance(contents: Contents) -> dict[str, Any]:
+    """Gather what made the results, which may be another version than writes the page."""
+    results = [*contents.screens, *contents.rooms]
+    coded = [result for result in contents.screens if result.run.get("command") == "screen"]
+    return {
+        "coded_count": len(coded),
+        "imported_count": len(contents.screens) - len(coded),
+        "labelled_count": sum(bool(result.run.get("human_frames")) for result in coded),
+        "layouts": {result.part("settings").get("layout") for result in coded},
+        "versions": sorted({str(r.run.get("lookwise_version")) for r in results}) or [__version__],
+        "models": sorted(
+            {(name, str(sha)[:12]) for r in results for name, sha in r.part("models").items()}
+        ),
+    }

@@ -1,0 +1,119 @@
+"""The report's part on screen results: recordings, grouped by Lookit response."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from lookwise.codes.timeline import Timeline, timelines
+from lookwise.errors import InputError
+from lookwise.formats.finding import match_names
+from lookwise.lookit.names import VideoName
+from lookwise.report.contents import Contents, Result
+from lookwise.report.faces import face_picture
+from lookwise.report.timelines import Strip, strip_of
+
+_URGENCY = {"poor": 0, "check": 1}
+
+
+@dataclass(frozen=True)
+class Row:
+    """One recording, or one person in it."""
+
+    name: str
+    label: str
+    strip: Strip
+    verdict: str
+    """`good`, `check`, `poor`, or empty where lookwise did not judge it."""
+    notes: list[str]
+    mirrored: str
+    face: str | None = None
+
+
+@dataclass
+class Group:
+    """The recordings of a Lookit response, or one recording by itself."""
+
+    response: dict[Any, Any] | None
+    rows: list[Row] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def verdict(self) -> str:
+        verdicts = [row.verdict for row in self.rows]
+        if "calibration_doubtful" in (self.response or {}).get("flags", ""):
+            verdicts.append("check")
+        return min(verdicts, key=lambda verdict: _URGENCY.get(verdict, 2), default="poor")
+
+
+def screen_groups(contents: Contents, *, faces: bool) -> list[Group]:
+    """Give the groups, with those that need a human first."""
+    responses = contents.tables.get("responses", pd.DataFrame()).to_dict("records")
+    groups = {str(row["response"]): Group(row) for row in responses}
+    trials = contents.tables.get("trials", pd.DataFrame())
+    by_recording = dict(iter(trials.groupby("recording"))) if "recording" in trials else {}
+    names = match_names([result.name for result in contents.screens], map(str, by_recording))
+    for result in sorted(contents.screens, key=_when):
+        try:
+            rows = _rows(result, by_recording.get(names.get(result.name, "")), faces)
+        except InputError as error:
+            contents.unread.append(f"{error.path.name}: {error.cause}")
+            continue
+        response = result.name.partition("/")[0]
+        key = response if response in groups else f"/{result.name}"
+        groups.setdefault(key, Group(None)).rows += rows
+    for response, notes in _lookit_notes(contents).items():
+        if response in groups:
+            groups[response].notes = notes
+    return sorted(groups.values(), key=lambda group: _URGENCY.get(group.verdict, 2))
+
+
+def _video_name(result: Result) -> VideoName | None:
+    return VideoName.parse(result.name.rpartition("/")[2])
+
+
+def _when(result: Result) -> tuple[str, int]:
+    video = _video_name(result)
+    return (video.response, video.named_ms) if video else (result.name, 0)
+
+
+def _rows(result: Result, trials: pd.DataFrame | None, faces: bool) -> list[Row]:
+    quality, video, looks = result.part("quality"), _video_name(result), result.looks()
+    in_lookit = video is not None and result.name.startswith(f"{video.response}/")
+    label = video.frame if video and in_lookit else result.name
+    trials = None if trials is None else trials.drop_duplicates("trial")
+    people = timelines(looks) or {"": Timeline.of(looks)}
+    return [
+        Row(
+            result.name,
+            f"{label}: {person}" if len(people) > 1 else label,
+            strip_of(timeline, trials),
+            quality.get("verdict", ""),
+            [*quality.get("reasons", []), *result.run.get("warnings", [])],
+            result.part("sides").get("mirrored", "assumed no"),
+            face_picture(result) if faces else None,
+        )
+        for person, timeline in people.items()
+    ]
+
+
+def _lookit_notes(contents: Contents) -> dict[str, list[str]]:
+    notes: dict[str, list[str]] = defaultdict(list)
+    for skip in skipped_rows(contents):
+        if skip["reason"] != "consent clip":
+            notes[skip["response"]].append(": ".join(filter(None, [skip["item"], skip["reason"]])))
+    trials = contents.tables.get("trials", pd.DataFrame())
+    if {"response", "flags"} <= set(trials):
+        for response, flags in trials.groupby("response")["flags"]:
+            counts = Counter(" ".join(flags).split())
+            said = [f"{flag} ({count})" for flag, count in counts.items()]
+            notes[str(response)] += [f"Trial flags: {', '.join(said)}"] * bool(said)
+    return notes
+
+
+def skipped_rows(contents: Contents) -> list[dict[Any, Any]]:
+    """Give the rows of `skipped.csv`, with each video called by its frame."""
+    rows = contents.tables.get("skipped", pd.DataFrame()).to_dict("records")
+    videos = [VideoName.parse(row["item"]) for row in rows]
+    return [row | ({"item": v.frame} if v else {}) for row, v in zip(rows, videos, strict=True)]
