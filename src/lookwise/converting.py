@@ -94,7 +94,7 @@ def write_codes(
     if path.exists() and path.samefile(codes.path):
         raise InputError(path, "it is both the input and the output", "Name another output")
     sides = sides or format.sides or "participant"
-    outgoing = _with_frames(codes, fps) if format.per_frame else codes
+    outgoing = with_frames(codes, fps) if format.per_frame else codes
     outgoing = replace(outgoing, file_sides=sides)
     if sides == "image":
         outgoing = across_the_camera(outgoing)
@@ -125,7 +125,8 @@ def _losses(codes: Codes, format: Format) -> tuple[str, ...]:
     return tuple(losses)
 
 
-def _with_frames(codes: Codes, fps: float | None) -> Codes:
+def with_frames(codes: Codes, fps: float | None) -> Codes:
+    """Give codes that have only looks their video's frames, or else frames at `fps`."""
     if codes.frames is not None:
         return codes
     time_ms, looks = _frame_times(codes, fps), codes.looks.sort_values("onset_ms")

@@ -57,7 +57,7 @@ def facts_of_run(path: Path) -> RecordingFacts:
         if mirroring.state not in ("yes", "no", "assumed no"):
             raise ValueError(f"mirrored is {mirroring.state!r}")
         frames = path.with_name(f"{stem_of(path)}.frames.csv")
-        video = source.get("video" if run.get("command") == "convert" else "path")
+        video = source.get("video" if run.get("command") in ("convert", "refine") else "path")
         return RecordingFacts(
             mirroring,
             float(source.get("first_frame_offset_ms") or 0),
