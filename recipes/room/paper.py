@@ -7,11 +7,15 @@ import argparse
 from pathlib import Path
 
 from lookwise.room.model_files import SHIPPED, save_network
+from lookwise.room.networks import Network
 from lookwise.training.room.photos import load_labels
 from lookwise.training.room.train import Settings, hold_out, mean_error, train_network
 
-# So small a network lands in a better or a worse minimum by chance. Validation picks one.
-SEEDS = range(4)
+# So small a network lands in a better or a worse minimum by chance, and shows early which. It
+# hardly overfits, so all labelled rows judge that better than the validation tenth alone.
+STARTS = 32
+FIRST_EPOCHS = 100
+FINALISTS = 6
 
 
 def main() -> None:
@@ -21,10 +25,19 @@ def main() -> None:
     arguments = parser.parse_args()
     labels = load_labels(arguments.folder / "train.jsonl")
     training, validation = hold_out(labels, "coco_image_id", seed=0)
-    networks = [train_network(training, validation, Settings("net", seed=seed)) for seed in SEEDS]
-    for network in networks:
-        print(network.training)
-    save_network(min(networks, key=lambda network: mean_error(network, validation)), arguments.out)
+    usable = labels[labels.trainable]
+
+    def error(network: Network) -> float:
+        return mean_error(network, usable)
+
+    def run(seed: int, epochs: int | None = None) -> Network:
+        return train_network(training, validation, Settings("net", seed=seed, epochs=epochs))
+
+    seeds = sorted(range(STARTS), key=lambda seed: error(run(seed, FIRST_EPOCHS)))
+    finalists = [run(seed) for seed in seeds[:FINALISTS]]
+    for network in finalists:
+        print(f"{error(network):.2f}° on all rows", network.training)
+    save_network(min(finalists, key=error), arguments.out)
 
 
 if __name__ == "__main__":

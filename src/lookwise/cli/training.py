@@ -80,7 +80,9 @@ def train_room(
         )
     rows, before = trained.network.training["validation_rows"], trained.error_before_deg
     change = "" if before is None else f", from {before:.1f}° before"
-    typer.echo(f"Mean error on {rows} validation rows: {trained.validation_error_deg:.1f}°{change}.")
+    typer.echo(
+        f"Mean error on {rows} validation rows: {trained.validation_error_deg:.1f}°{change}."
+    )
     typer.echo(f"Use it with: lookwise room --model {out}")
 
 
@@ -138,6 +140,8 @@ def evaluate_room(
         )
     for stem, table in result.tables.items():
         if stem != "predictions":
-            text = table.to_string(index=False, na_rep="", float_format=lambda x: f"{round(x, 2):g}")
+            text = table.to_string(
+                index=False, na_rep="", float_format=lambda x: f"{round(x, 2):g}"
+            )
             typer.echo(f"{stem}.csv\n{text}\n")
     typer.echo(f"The tables and figures are in {out}")

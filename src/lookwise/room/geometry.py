@@ -6,7 +6,7 @@ from lookwise.arrays import Floats
 from lookwise.room.gaze import Gaze, unit
 from lookwise.vision import body_points as body
 
-CONE90_DEG = 90.0
+CONE90_DEG = 107.0
 """Geom has no uncertainty of its own. This is its 90th percentile on GazeFollow's training rows."""
 
 

@@ -60,6 +60,7 @@ def save_network(network: Network, path: Path) -> None:
         "architecture": network.architecture,
         "keypoint_source": network.keypoint_source,
         "cone": network.cone,
+        "symmetric": network.symmetric,
         "uses_face": network.uses_face,
         "training": dict(network.training),
     }
@@ -78,7 +79,8 @@ def _checked(about: dict[str, Any], weights: dict[str, Any]) -> Network:
         str(about["keypoint_source"]),
         (intercept, slope),
         about["training"],
-        bool(about.get("uses_face")),
+        symmetric=bool(about.get("symmetric")),
+        uses_face=bool(about.get("uses_face")),
     )
     if not all(np.isfinite(values).all() for values in (*weights.values(), network.cone)):
         raise ValueError("some of its numbers are not finite")

@@ -32,6 +32,8 @@ class Network:
     cone: tuple[float, float] = (0.0, 1.0)
     """Intercept and slope that turn the uncertainty into the logarithm of `cone90_deg`."""
     training: Mapping[str, Any] = field(default_factory=dict)
+    symmetric: bool = False
+    """For `body`: average with the mirror image's answer. A site's cameras are not symmetric."""
     uses_face: bool = False
     """Whether the face mesh is weighed in. Fine-tuning ends that, as it would undo the tuning."""
 
@@ -55,8 +57,9 @@ class Network:
         weight = self._layers[0][0]
         if self.architecture != "body":
             return self._dense(weight @ self._input_units(head_features(keypoints)))
-        # The mean with the mirror image's answer makes left and right exactly alike.
         features = body_features(keypoints)
+        if not self.symmetric:
+            return self._dense(weight @ features)
         mirror = self._dense(self._mirrored_first_weight @ features) * _MIRROR_OUTPUT
         return (self._dense(weight @ features) + mirror) / 2
 

@@ -31,7 +31,7 @@ class BodyObserver:
     @property
     def signature(self) -> Mapping[str, Any]:
         estimator = self.estimator.signature
-        return {"bodies": 1, "stills": self.stills, "estimator": estimator, "models": self.models}
+        return {"bodies": 2, "stills": self.stills, "estimator": estimator, "models": self.models}
 
     def watch(self, frames: Iterable[Frame]) -> Iterator[Sighting]:
         follower = BodyFollower(self.estimator)

@@ -15,6 +15,7 @@ _TILE_SHRINK = 0.56
 _TILE_STRIDE = 0.75
 _LEAST_TILE_PX = 110
 _MOST_TILES_ACROSS = 6
+_TILT = 0.7  # radians
 
 _SEARCH_EVERY_MS = 290
 _SEARCHES_A_SWEEP = 32  # every tile gets its turn, for someone who was missed and sits still
@@ -27,11 +28,16 @@ _STIRRED_SIDE = 0.07  # of a tile: the smallest head that the detector finds in 
 
 
 def tiles_of(picture: Picture) -> list[Square]:
-    """Cover a picture with overlapping squares, from all of it down to a sixth of its length."""
+    """Cover a picture with overlapping squares, from all of it down to a sixth of its length.
+
+    Two tilted views are for people who bend or recline, and a wider one for close-ups.
+    """
     height, width = picture.shape[:2]
-    tiles = [Square.around(picture)]
-    side = tiles[0].side * _TILE_SHRINK
-    while side >= max(_LEAST_TILE_PX, tiles[0].side / _MOST_TILES_ACROSS):
+    whole = Square.around(picture)
+    tiles = [replace(whole, angle=angle) for angle in (0, -_TILT, _TILT)]
+    tiles.append(replace(whole, side=1.6 * whole.side))
+    side = whole.side * _TILE_SHRINK
+    while side >= max(_LEAST_TILE_PX, whole.side / _MOST_TILES_ACROSS):
         tiles += [Square(x, y, side) for y in _spread(height, side) for x in _spread(width, side)]
         side *= _TILE_SHRINK
     return tiles

@@ -94,7 +94,8 @@ def _detect(picture: Picture, tile: Square) -> list[tuple[float, Floats, Square]
     """Give each hit's score, the place of its head, and a crop around its body."""
     people = PEOPLE.detect(picture, tile, _LEAST_HIT)
     hits = [(hit.score, hit.centre, _region(*hit.keypoints[:2])) for hit in people]
-    if tile.side >= min(picture.shape[:2]):  # close-ups, which show too little body to detect
+    if tile.side >= min(picture.shape[:2]) and not tile.angle:
+        # A close-up shows too little of the body to detect.
         faces = FAR_FACES.detect(picture, tile, 0.5)
         hits += [(0.8 * face.score, face.centre, _region_below(face)) for face in faces]
     return hits

@@ -38,8 +38,9 @@ def compare_cameras(
     labels = labels[labels.trainable]
     cameras, groups = labels.column(camera), labels.column(group)
     names = np.unique(cameras).tolist()
-    choices = [[name] for name in names] + [names] * (len(names) > 1)
-    plans = [(False, chosen) for chosen in choices] + [(True, chosen) for chosen in [[], *choices]]
+    choices: list[list[str]] = [[name] for name in names] + [names] * (len(names) > 1)
+    plans = [(False, chosen) for chosen in choices]
+    plans += [(True, []), *((True, chosen) for chosen in choices)]
     advance = steps_of(progress, "Table 2", REPEATS * (len(plans) - 1))
     errors = np.empty((REPEATS, len(plans), len(names)))
     splits = _splits(labels, cameras, groups, seed)
@@ -51,7 +52,9 @@ def compare_cameras(
                 settings = Settings(start.architecture, origin, seed + repeat, epochs=epochs)
                 parts = labels[training & used], labels[validation & used]
                 network = train_network(*parts, settings, advance)
-            errors[repeat, row] = [mean_error(network, labels[test & (cameras == n)]) for n in names]
+            errors[repeat, row] = [
+                mean_error(network, labels[test & (cameras == n)]) for n in names
+            ]
     table = pd.DataFrame(errors.mean(axis=0), columns=[f"{name}_error_deg" for name in names])
     table.insert(0, "net", range(len(plans)))
     table.insert(1, "pretrained", [pretrained for pretrained, _ in plans])

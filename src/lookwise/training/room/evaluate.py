@@ -143,5 +143,7 @@ def _draw(scored: Mapping[str, Scored], on_training: Mapping[str, Scored], out: 
     drawn = []
     for name, score in ranked.items():
         sets = {"train": on_training[name]} if name in on_training else {}
-        drawn.append(figures.draw_figure_5(name, sets | {"test": score}, out / f"figure5-{name}.png"))
+        drawn.append(
+            figures.draw_figure_5(name, sets | {"test": score}, out / f"figure5-{name}.png")
+        )
     return [*drawn, figures.draw_figure_6(ranked, out / "figure6.png")] if ranked else []

@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from lookwise.codes.files import atomic
 from lookwise.training.room.scores import Scored
@@ -77,6 +78,8 @@ def _binned(scored: Scored) -> pd.DataFrame:
 def _scatter(axis: Any, bins: pd.DataFrame, colour: str, **style: Any) -> Any:
     area = 8 + 60 * np.sqrt(bins["count"] / bins["count"].max())
     axis.set_thetagrids([0, 90, 180, 270], ["right", "up", "left", "down"])
+    axis.yaxis.set_major_locator(MaxNLocator(4))
+    axis.set_rlabel_position(67)
     axis.grid(alpha=0.3)
     return axis.scatter(bins["angle"], bins["doubt"], area, bins[colour], linewidths=0, **style)
 

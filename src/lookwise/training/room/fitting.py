@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from scipy.optimize import minimize_scalar
 
-from lookwise.room.gaze import Gaze, unit
+from lookwise.arrays import Floats
+from lookwise.room.gaze import Gaze
 from lookwise.room.networks import Network
 from lookwise.training.room.augment import Examples
 from lookwise.training.room.modules import GazeModule
@@ -58,12 +59,12 @@ def fit(
     def validation_error() -> float:
         with torch.no_grad():
             outputs = module(held_out).numpy()
-        return float(Gaze(outputs[:, :2], outputs[:, 2]).errors_deg(validation[1]).mean())
+        return float(errors_deg(outputs, validation[1]).mean())
 
     best_error, best_epoch, best_weights = validation_error(), 0, module.weights()
     for epoch in range(1, schedule.epochs + 1):
-        keypoints, directions = draw()
-        features, truth = module.features(keypoints), torch.from_numpy(unit(directions)).float()
+        keypoints, targets = draw()
+        features, truth = module.features(keypoints), torch.from_numpy(targets).float()
         batches = torch.randperm(len(truth)).split(schedule.batch_size)  # type: ignore[no-untyped-call]
         for step, rows in enumerate(batches):
             if schedule.patience is None:
@@ -84,11 +85,14 @@ def fit(
     return best_epoch
 
 
-def calibrated(network: Network, validation: Examples) -> Network:
-    """Set the cone so that it holds 9 in 10 held-out truths, by quantile regression."""
-    keypoints, truth = validation
-    uncertainty = network.outputs(keypoints)[:, 2].astype(float)
-    errors = np.maximum(network.predict(keypoints).errors_deg(truth), 0.1)
+def errors_deg(outputs: Floats, truth: Floats) -> Floats:
+    return Gaze(outputs[:, :2], outputs[:, 2]).errors_deg(truth)
+
+
+def calibrated(network: Network, outputs: Floats, truth: Floats) -> Network:
+    """Set the cone, by quantile regression, so that it holds 9 in 10 of these held-out truths."""
+    uncertainty = outputs[:, 2].astype(float)
+    errors = np.maximum(errors_deg(outputs, truth), 0.1)
     # The conformal rank: few rows call for a higher quantile.
     level = min(1.0, _COVERAGE * (len(errors) + 1) / len(errors))
 
@@ -99,7 +103,6 @@ def calibrated(network: Network, validation: Examples) -> Network:
         excess = np.log(errors) - intercept(slope) - slope * uncertainty
         return float(np.maximum(_COVERAGE * excess, (_COVERAGE - 1) * excess).mean())
 
-    # The bounds lie around what each loss implies, so that a small set cannot flatten the cone.
-    implied = 1.0 if network.architecture == "body" else 0.5
-    slope = float(minimize_scalar(pinball, bounds=(0.75 * implied, 1.5 * implied)).x)
+    # The loss implies a slope of 1. The bounds keep a small set from flattening the cone.
+    slope = float(minimize_scalar(pinball, bounds=(0.75, 1.5)).x)
     return replace(network, cone=(intercept(slope), slope))

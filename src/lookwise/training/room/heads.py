@@ -62,23 +62,22 @@ def with_hidden_points(keypoints: Floats, heads: Heads) -> Floats:
 
 
 def simulate_looks(keypoints: Floats, heads: Heads, random: Generator) -> tuple[Floats, Floats]:
-    """Turn real people's heads at random, and give their keypoints and where they then look.
+    """Give people who face the camera new heads, turned at random, and say where they then look.
 
-    GazeFollow's people mostly look at what they handle, and hardly ever at the camera. These
-    teach that a head turns apart from its body, and that a frontal face says little of direction.
+    GazeFollow has few such people, and they mostly look at what they handle. These teach that a
+    head turns apart from its body, and that a level, frontal face says little of direction.
     """
     count = len(keypoints)
-    turn, nod, eyes_across, eyes_down = random.normal(size=(4, count))
-    turned = replace(heads, yaw=heads.yaw + 0.25 * turn, pitch=heads.pitch + 0.17 * nod)
+    turn, nod = random.normal(0, [[0.25], [0.22]], (2, count))
+    turned = replace(heads, yaw=heads.yaw / 2 + turn, pitch=0.1 + nod)
     stretched = _SHAPE * random.normal(1, 0.08, (count, 1, 3))
     points = turned.points(stretched + random.normal(0, 0.03, (count, 5, 1)) * [0, 1, 1])
     simulated = keypoints.copy()
     simulated[:, HEAD, 0], simulated[:, HEAD, 1] = points.real, points.imag
-    margin = _sight_margin(turned.yaw[:, None]) + random.normal(0, 0.12, (count, 5))
-    simulated[:, HEAD, 2] = (margin > 0) | (margin >= np.sort(margin)[:, -2, None])
-    # The eyes lead the head's turn, and rest a little below its axis.
-    yaw = turned.yaw + 0.15 * turn + 0.2 * eyes_across
-    pitch = turned.pitch + 0.1 * nod + 0.27 + 0.2 * eyes_down
+    simulated[:, HEAD, 2] = _sight_margin(turned.yaw[:, None]) > random.normal(0, 0.12, (count, 5))
+    # The eyes lead the head's turn, and rest below the line from the ears to the nose.
+    yaw = turned.yaw + random.normal(0.7 * turn, 0.16)
+    pitch = turned.pitch + random.normal(0.3 * nod + 0.22, 0.16)
     gaze = _project(np.array([0, 0, -1.0]), yaw, pitch) * heads.placing
     return simulated, np.stack([gaze.real, gaze.imag], axis=1)
 

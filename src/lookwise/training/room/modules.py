@@ -11,7 +11,7 @@ from lookwise.arrays import Floats
 from lookwise.room.features import body_features, head_features, mirror_matrix
 from lookwise.room.networks import Architecture, Network
 
-_BODY_HIDDEN = (160, 128, 128)
+_BODY_HIDDEN = (128, 128, 128)
 _PAPER_HIDDEN = (10, 10)
 _PAPER_L2 = 1e-4
 
@@ -36,7 +36,17 @@ class GazeModule(nn.Module):
         return outputs
 
     def loss(self, outputs: Tensor, truth: Tensor) -> Tensor:
-        raise NotImplementedError
+        """The von Mises likelihood for the direction, and a Laplace one for the size of its error.
+
+        The direction's length is its concentration, so that unclear examples count for less.
+        This stands in for the paper's equation 2, which has no lower bound as σ goes to 0.
+        """
+        direction, uncertainty = outputs[:, :2], outputs[:, 2].clamp(-5, 5)
+        length = (direction.square().sum(dim=1) + 1e-8).sqrt()
+        along = (direction * nn.functional.normalize(truth)).sum(dim=1)
+        surprise: Tensor = torch.special.i0e(length).log() + length - along
+        error = (along / length).detach().clamp(-1, 1).acos()
+        return (surprise + 0.5 * (error * (-uncertainty).exp() + uncertainty)).mean()
 
     def weights(self) -> dict[str, Floats]:
         return {name: values.numpy().copy() for name, values in self.state_dict().items()}
@@ -73,33 +83,14 @@ class PaperModule(GazeModule):
         return super().forward(values)
 
     def loss(self, outputs: Tensor, truth: Tensor) -> Tensor:
-        """The von Mises likelihood, whose concentration is exp(-uncertainty), and the L2 penalty.
-
-        Its first term is that of the paper's equation 2. The second is the true normaliser,
-        where the paper's log(σ) has no lower bound.
-        """
-        concentration = (-outputs[:, 2].clamp(-7, 7)).exp()
-        cosine = nn.functional.cosine_similarity(outputs[:, :2], truth)
-        surprise: Tensor = concentration * (1 - cosine) + torch.special.i0e(concentration).log()
         hidden = (values for layer in self.dense[:-1] for values in layer.parameters())
-        return surprise.mean() + _PAPER_L2 * sum(values.square().sum() for values in hidden)
+        penalty = sum(values.square().sum() for values in hidden)
+        return super().loss(outputs, truth) + _PAPER_L2 * penalty
 
 
 class BodyModule(GazeModule):
     def __init__(self, hidden: Sequence[int] = _BODY_HIDDEN) -> None:
         super().__init__("body", [len(mirror_matrix()), *hidden])
-
-    def loss(self, outputs: Tensor, truth: Tensor) -> Tensor:
-        """The von Mises likelihood for the direction, and a Laplace one for the size of its error.
-
-        The direction's length is its concentration, so that unclear examples count for less.
-        """
-        direction, uncertainty = outputs[:, :2], outputs[:, 2].clamp(-5, 5)
-        length = (direction.square().sum(dim=1) + 1e-8).sqrt()
-        along = (direction * truth).sum(dim=1)
-        surprise: Tensor = torch.special.i0e(length).log() + length - along
-        error = (along / length).detach().clamp(-1, 1).acos()
-        return (surprise + 0.5 * (error * (-uncertainty).exp() + uncertainty)).mean()
 
 
 def new_module(architecture: Architecture, keypoints: Floats) -> GazeModule:

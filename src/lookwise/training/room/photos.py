@@ -115,9 +115,9 @@ def _find_people(
 
 
 def _openpose_file(folder: Path, image: Path) -> Path:
-    """Find a photo's keypoints in subfolders like the photos', or else in the folder itself."""
-    name = f"{image.stem}_keypoints.json"
-    for file in (folder / image.parent / name, folder / name):
-        if file.is_file():
-            return file
-    raise InputError(folder, f"it holds no {name}", "Run OpenPose on every photo")
+    """Subfolders must be the photos' own, since GazeFollow's two parts repeat their file names."""
+    name = image.with_name(f"{image.stem}_keypoints.json")
+    if not (folder / name).is_file():
+        remedy = "Run OpenPose on every photo, and keep its files in subfolders like the photos'"
+        raise InputError(folder, f"it holds no {name.as_posix()}", remedy)
+    return folder / name

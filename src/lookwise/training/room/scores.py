@@ -90,7 +90,7 @@ def table_1(scores: Mapping[str, Scored], labels: Labels) -> pd.DataFrame:
         "set2": directed & (count_head_points(labels.keypoints) >= LEAST_HEAD_POINTS),
         "full": directed,
     }
-    rows = [{"model": "people"} | {name: int(members.sum()) for name, members in sets.items()}]
+    rows = [_sizes(sets)]
     for model, scored in scores.items():
         whole = {name: rows for name, rows in sets.items() if scored.gaze.known[rows].all()}
         rows.append({"model": model} | {n: scored.mean_error(rows) for n, rows in whole.items()})
@@ -101,7 +101,7 @@ def by_head_points(scores: Mapping[str, Scored], labels: Labels) -> pd.DataFrame
     count = count_head_points(labels.keypoints)
     sets = {str(points): count == points for points in range(LEAST_HEAD_POINTS, 6)}
     sets["under_4"] = sets["2"] | sets["3"]
-    rows = [{"model": "people"} | {name: int(members.sum()) for name, members in sets.items()}]
+    rows = [_sizes(sets)]
     for model, scored in scores.items():
         rows.append({"model": model} | {n: scored.mean_error(rows) for n, rows in sets.items()})
     return pd.DataFrame(rows)
@@ -131,6 +131,10 @@ def read_predictions(path: Path, labels: Labels) -> Scored:
 
     gaze = Gaze(unit(np.column_stack([column("gaze_x"), column("gaze_y")])), column("cone90_deg"))
     return Scored(gaze, labels, column("uncertainty") if table.find("uncertainty") else None)
+
+
+def _sizes(sets: Mapping[str, Bools]) -> Mapping[str, object]:
+    return {"model": "people"} | {name: int(members.sum()) for name, members in sets.items()}
 
 
 def _mean(values: Floats) -> float:

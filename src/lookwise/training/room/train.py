@@ -142,7 +142,8 @@ def train_network(
         else:
             module = modules.module_of(start)
         epoch = fitting.fit(module, draw, validation.examples, schedule, advance)
-    network = Network(architecture, module.weights(), training.source)
+    symmetric = architecture == "body" and large
+    network = Network(architecture, module.weights(), training.source, symmetric=symmetric)
     facts = asdict(schedule) | {
         "labels": training.path.name,
         "training_rows": len(training),
@@ -152,7 +153,8 @@ def train_network(
         "epoch_kept": epoch,
         "seed": settings.seed,
     }
-    return fitting.calibrated(replace(network, training=facts), validation.examples)
+    outputs = network.outputs(validation.keypoints)
+    return fitting.calibrated(replace(network, training=facts), outputs, validation.truth)
 
 
 def mean_error(network: Network, labels: Labels) -> float:

@@ -1,0 +1,91 @@
+"""Simulated people for the room tests, and the files that pose tools would write of them."""
+
+import json
+
+import numpy as np
+
+from lookwise.vision.body_points import NAMES
+from recipes.room.sample import STANDING, person
+
+# Written out from OpenPose's documentation, apart from the reader's own table.
+BODY_25 = [
+    "nose",
+    "neck",
+    "right_shoulder",
+    "right_elbow",
+    "right_wrist",
+    "left_shoulder",
+    "left_elbow",
+    "left_wrist",
+    "mid_hip",
+    "right_hip",
+    "right_knee",
+    "right_ankle",
+    "left_hip",
+    "left_knee",
+    "left_ankle",
+    "right_eye",
+    "left_eye",
+    "right_ear",
+    "left_ear",
+    "toe",
+    "toe",
+    "heel",
+    "toe",
+    "toe",
+    "heel",
+]
+COCO_18 = [name for name in BODY_25[:19] if name != "mid_hip"]
+
+
+def standing(x=300.0, y=100.0, yaw=70.0, pitch=0.0, width=20.0):
+    keypoints = person(complex(x, y), width, STANDING, (yaw, yaw, pitch))
+    return np.where(keypoints[:, 2:] > 0.3, keypoints, 0).astype(np.float32)
+
+
+def crowd(count, seed=0):
+    """People who face every way, and the directions in which they look."""
+    random = np.random.default_rng(seed)
+    yaw, pitch = random.uniform(-120, 120, count), random.uniform(0, 40, count)
+    keypoints = np.array([standing(yaw=a, pitch=b) for a, b in zip(yaw, pitch, strict=True)])
+    keypoints[..., :2] += random.normal(0, 0.3, (count, 17, 2))
+    yaw, pitch = np.radians([yaw, pitch + 10])
+    return keypoints, np.column_stack([np.sin(yaw) * np.cos(pitch), np.sin(pitch)])
+
+
+def as_openpose(keypoints, order=BODY_25):
+    named = dict(zip(NAMES, keypoints.tolist(), strict=True))
+    named["neck"] = keypoints[5:7].mean(axis=0).tolist()
+    return [value for name in order for value in named.get(name, (0, 0, 0))]
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(content), encoding="utf-8")
+    return path
+
+
+def write_openpose(folder, frames):
+    """`frames` maps each frame's number to its people."""
+    for number, people in frames.items():
+        content = {"people": [{"pose_keypoints_2d": as_openpose(p)} for p in people]}
+        write(folder / f"clip_{number:012}_keypoints.json", content)
+    return folder
+
+
+def write_labels(path, count=120, turn_deg=0.0):
+    """Six people on two cameras. `turn_deg` turns every look, as a tilted camera would."""
+    keypoints, truth = crowd(count)
+    targets = 200 * (truth @ [1, 1j]) * np.exp(1j * np.radians(turn_deg)) + complex(300, 100)
+    rows = (
+        {
+            "keypoints": points.tolist(),
+            "eye": [300, 100],
+            "target": [target.real, target.imag],
+            "person": f"p{row // 2 % 6}",
+            "camera": "ab"[row % 2],
+        }
+        for row, (points, target) in enumerate(zip(keypoints, targets, strict=True))
+    )
+    path.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
+    return path

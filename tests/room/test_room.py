@@ -1,0 +1,170 @@
+import json
+import subprocess
+import sys
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+import pytest
+from room.bodies import standing, write, write_openpose
+
+import lookwise
+from lookwise.media.frames import read_frames
+from lookwise.media.overlay import write_video
+from lookwise.room.run import code_room
+from lookwise.vision.bodies import BodyObserver
+from lookwise.vision.body_estimator import Body
+from lookwise.vision.body_following import BodyFollower, tiles_of
+from lookwise.vision.body_tracks import link_tracks
+from lookwise.vision.crops import Square
+
+SAMPLE = Path(lookwise.__file__).with_name("samples") / "room.json"
+COLUMNS = "frame,time_ms,person,head_x,head_y,gaze_x,gaze_y,cone90_deg,target,target_p"
+
+
+def only(batch):
+    assert not batch.failures
+    (result,) = batch.results
+    return result
+
+
+def test_the_sample_gives_its_three_people_and_every_file(cli, tmp_path):
+    run = cli("room", SAMPLE, "-o", tmp_path, "--fps", 10, "--overlay")
+    assert run.exit_code == 0
+    gaze = pd.read_csv(tmp_path / "room.gaze.csv")
+    assert ",".join(gaze.columns) == COLUMNS
+    assert gaze.groupby("person").size().tolist() == [50, 50, 50]
+    assert gaze["time_ms"].max() == 4900
+    right = gaze[gaze["head_x"] > 650]
+    assert right["gaze_x"].iloc[0] < -0.9
+    assert right["gaze_y"].iloc[-1] > 0.6
+    assert len(list(read_frames(tmp_path / "room.overlay.mp4"))) == 50
+    assert json.loads((tmp_path / "room.run.json").read_bytes())["keypoint_source"] == "mmpose"
+
+
+def test_room_imports_no_pytorch(tmp_path):
+    code = (
+        "import sys; from lookwise.room.run import code_room;"
+        "assert code_room(*sys.argv[1:], fps=10).results; assert 'torch' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code, SAMPLE, tmp_path], check=True)
+
+
+def test_looks_cover_the_whole_recording_for_everyone(tmp_path):
+    headless = standing()
+    headless[1:5] = 0
+    frames = {n: [headless if n == 3 else standing()] for n in range(20)}
+    for number in range(8, 12):
+        frames[number].insert(0, standing(x=700))
+    result = only(code_room(write_openpose(tmp_path / "visit", frames), tmp_path / "out", fps=10))
+    assert result.recording.name == "visit"
+    assert result.looks[["person", "onset_ms", "offset_ms", "reason"]].to_numpy().tolist() == [
+        ["1", 0, 300, ""],
+        ["1", 300, 400, "too few head points"],
+        ["1", 400, 2000, ""],
+        ["2", 0, 800, "not seen"],
+        ["2", 800, 1200, ""],
+        ["2", 1200, 2000, "not seen"],
+    ]
+
+
+def test_keypoints_need_a_rate_or_stills_and_other_inputs_go_on(cli, tmp_path):
+    folder = write_openpose(tmp_path / "visit", {0: [standing()], 1: [standing()]})
+    single = write(tmp_path / "one.json", [{"image_id": 1, "keypoints": standing().tolist()}])
+    run = cli("room", folder, single, "-o", tmp_path / "out")
+    assert run.exit_code == 1
+    assert "--fps" in run.output
+    assert (tmp_path / "out" / "one.gaze.csv").is_file()
+    stills = only(code_room(folder, tmp_path / "out", stills=True)).gaze
+    assert stills["person"].tolist() == [1, 2]
+    assert stills["image"].str.startswith("clip_").all()
+    assert cli("room", folder, "-o", tmp_path / "out", "--fps", 0).exit_code == 2
+
+
+def test_tracks_survive_a_crossing_a_gap_and_shuffled_lists():
+    random = np.random.default_rng(0)
+    rows = [
+        (frame, who, standing(x=(100 + 10 * frame, 500 - 10 * frame)[who], y=100 + 6 * who))
+        for frame in range(40)
+        for who in random.permutation(2)
+        if not (who and 18 <= frame <= 22)
+    ]
+    frame, who, keypoints = map(np.array, zip(*rows, strict=True))
+    np.testing.assert_array_equal(link_tracks(frame, np.arange(40) * 100.0, keypoints), who)
+
+
+class BrightSpot:
+    """A body estimator whose one person is the white square of a black picture."""
+
+    def __init__(self):
+        self.tiles = self.reads = 0
+
+    def find(self, picture, tiles, known):
+        self.tiles += len(tiles)
+        body = None if known else self._body(picture)
+        seen = body and any(abs(t.x - body.head.x) < t.side / 2 for t in tiles)
+        return [body] if seen else []
+
+    def follow(self, picture, body):
+        self.reads += 1
+        return self._body(picture)
+
+    def _body(self, picture):
+        y, x = np.nonzero(picture[..., 0])
+        if not len(x):
+            return None
+        keypoints = standing(x.mean(), y.mean(), yaw=0)
+        return Body(keypoints, 1.0, Square(x.mean(), y.mean(), 200))
+
+
+def test_networks_rest_while_nothing_moves_and_a_newcomer_is_found_at_once():
+    estimator, picture = BrightSpot(), np.zeros((270, 480, 3), np.uint8)
+    follower, counts = BodyFollower(estimator), []
+    for frame in range(60):
+        picture[50:70, 100:120] = 255 * (frame >= 20)
+        counts.append(len(follower.step(picture, frame * 40.0)))
+    assert counts[:20] == [0] * 20
+    assert counts[28:] == [1] * 32
+    assert estimator.reads <= 2
+    assert estimator.tiles < 2 * len(tiles_of(picture))
+
+
+def test_an_empty_video_is_missing_throughout(tmp_path):
+    blank = np.full((64, 96, 3), 128, np.uint8)
+    video = write_video([(n * 100.0, blank) for n in range(3)], tmp_path / "empty.mp4")
+    result = only(code_room(video, tmp_path / "out", overlay=True))
+    assert result.gaze.empty
+    assert result.looks[["target", "offset_ms"]].to_numpy().tolist() == [["missing", 300]]
+    assert result.warnings == ["Nobody was found."]
+
+
+def test_six_real_people_give_five_directions(shared, tmp_path):
+    file = shared / "formats" / "poses" / "openpose_body25_six_people.json"
+    gaze = only(code_room(file, tmp_path)).gaze
+    assert (len(gaze), gaze["gaze_x"].count()) == (6, 5)
+
+
+def test_the_classroom_has_four_people_who_keep_their_seats(shared, tmp_path):
+    gaze = only(code_room(shared / "room-videos" / "classroom.gif", tmp_path)).gaze
+    people = gaze.groupby("person")["head_x"]
+    assert people.size().tolist() == [45] * 4
+    assert people.std().max() < 5
+
+
+@pytest.mark.parametrize(("frame", "people"), [(0, 0), (100, 1), (210, 0)])
+def test_furniture_is_nobody_and_a_back_shows_only_ears(shared, frame, people):
+    frames = islice(read_frames(shared / "room-videos" / "one-by-one.mp4"), frame, frame + 1)
+    (sighting,) = BodyObserver(stills=True).watch(frames)
+    seen = [(row["keypoints"][:5, 2] > 0).tolist() for row in sighting.candidates]
+    assert seen == [[False, False, False, True, True]] * people
+
+
+def test_a_mirrored_photo_gives_mirrored_gaze(shared, tmp_path):
+    picture = next(read_frames(shared / "room-videos" / "two-heads.gif")).picture[..., ::-1]
+    for name, pixels in (("a", picture), ("b", picture[:, ::-1])):
+        cv2.imwrite(str(tmp_path / f"{name}.png"), pixels)
+    plain, mirror = (result.gaze for result in code_room(tmp_path, tmp_path / "out").results)
+    assert plain["gaze_x"][0] < -0.5
+    assert mirror["gaze_x"][1] > 0.5
