@@ -81,7 +81,8 @@ def _away_angles(rng: Random, kind: str, screen: Screen, home: Array) -> tuple[A
         edge = _angles_to(home, screen.point(0, -half_height))
         return np.add(edge, (rng.normal(0, 12), -rng.uniform(12, 35))), rng.uniform(0.4, 0.8)
     if kind == "up":
-        return np.array([rng.normal(0, 14), rng.uniform(12, 35)]), rng.uniform(0.3, 0.8)
+        top = max(_angles_to(home, screen.point(0, half_height))[1], 0)
+        return np.array([rng.normal(0, 14), top + rng.uniform(12, 35)]), rng.uniform(0.3, 0.8)
     edge = _angles_to(home, screen.point(side * half_width, 0))
     beyond, share = {
         "beside": (rng.uniform(10, 20), rng.uniform(0.1, 0.3)),

@@ -33,6 +33,7 @@ class Setup:
     distance_mm: float = 550.0
     lens_deg: float = 62.0
     side_deg: float = 12.0
+    screen_shift: tuple[float, float] = (0.0, 0.0)
     age_years: float = 1.0
     skin_group: int | None = None
     light: str = "normal"
@@ -67,6 +68,7 @@ def _place_screen(rng: Random, setup: Setup, home: Array) -> Screen:
     half_width = max(side_mm * rng.uniform(1.45, 1.8), 130)
     half_height = half_width * 0.58
     centre = axes @ (rng.normal(0, 6), -half_height - rng.uniform(8, 25), 0)
+    centre += axes @ (*np.multiply(setup.screen_shift, (half_width, half_height)), 0)
     return Screen(centre, axes, side_mm, (half_width, half_height))
 
 
