@@ -67,6 +67,9 @@ def screen(
             metavar="CODES", help="Human codes to keep and learn from: a file or a folder."
         ),
     ] = None,
+    model: Annotated[
+        Path | None, typer.Option(help="A model that `lookwise train screen` wrote.")
+    ] = None,
     stills: StillsOption = False,
     overlay: OverlayOption = False,
     workers: WorkersOption = None,
@@ -92,6 +95,7 @@ def screen(
             reading=reading.read_options(
                 format, None, None, sides, None, names, tiers, observation, uncoded
             ),
+            model=model,
             overlay=overlay,
             workers=workers,
             progress=progress,

@@ -5,19 +5,18 @@ coder as it was.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lookwise.arrays import Floats, Ints
 from lookwise.codes.looks import frame_offsets
-from lookwise.screen.calibration import AWAY, CODED, UNKNOWN, Prior, calibrate
+from lookwise.screen.calibration import AWAY, CODED, UNKNOWN, Prior, Screen, calibrate
 from lookwise.screen.coder import Coder
-from lookwise.screen.correction import describe, fit_correction
-from lookwise.screen.time_model import normalised
+from lookwise.screen.correction import describe, fit_correction, surprise
 from lookwise.screen.track import FaceTrack
 
-ANY_SCREEN = Prior(boundary_sd_deg=5.0, log_side_sd=0.35, pitch_sd_deg=10.0)
+ANY_SCREEN = Prior(boundary_sd_deg=7.0, log_side_sd=0.35, pitch_sd_deg=10.0)
 """Wide enough for a camera beside or below the screen, which only labels can reveal."""
 FIXATION_MS = 400
 
@@ -25,61 +24,85 @@ _LEAST_GAIN = 1.0  # in log likelihood, over independent fixations
 _MOST_FRAMES = 4000
 
 
+@dataclass(frozen=True)
+class Examples:
+    """Coded frames that have a gaze."""
+
+    track: FaceTrack
+    looks: Ints
+    weights: Floats
+    """In independent fixations."""
+    stretches: Ints
+    """The same number for the frames of one coded look."""
+
+    def loss(self, coder: Coder) -> float:
+        return float(self.weights @ surprise(coder.likelihoods(self.track), self.looks))
+
+
+def gather_examples(
+    tracks: Sequence[FaceTrack], taught: Sequence[Ints], most: int = _MOST_FRAMES
+) -> Examples | None:
+    every = np.concatenate(taught)
+    usable = (every != UNKNOWN) & np.concatenate([track.has_gaze for track in tracks])
+    if not usable.any():
+        return None
+    stride = 1 + int(usable.sum()) // most
+    picked = np.flatnonzero(usable)[::stride]
+    lengths = np.concatenate([frame_offsets(track.time_ms) - track.time_ms for track in tracks])
+    starts = np.cumsum([0, *map(len, taught)])
+    frames = np.split(picked, np.searchsorted(picked, starts[1:-1]))
+    parts = [
+        vars(track.at(own - start))
+        for track, start, own in zip(tracks, starts, frames, strict=False)
+        if len(own)
+    ]
+    joined = FaceTrack(**{name: np.concatenate([p[name] for p in parts]) for name in parts[0]})
+    stretches = np.cumsum(np.diff(every, prepend=UNKNOWN) != 0)[picked]
+    return Examples(joined, every[picked], stride * lengths[picked] / FIXATION_MS, stretches)
+
+
 def adapt(
     coder: Coder, tracks: Sequence[FaceTrack], taught: Sequence[Ints], known: Sequence[Ints]
 ) -> Coder:
     """Give a coder that has learned from `taught`, each frame's coded look or `UNKNOWN`."""
-    examples, looks, weights, groups = _examples(tracks, taught)
-    if not len(looks):
+    examples = gather_examples(tracks, taught)
+    if examples is None:
         return coder
-
-    def likelihoods(candidate: Coder) -> Floats:
-        return np.concatenate([candidate.likelihoods(track) for track in examples])
-
-    def loss(candidate: Coder) -> float:
-        right = normalised(likelihoods(candidate))[np.arange(len(looks)), looks]
-        return float(-weights @ np.log(right + 0.02))
-
     told = [np.where(t == UNKNOWN, k, CODED + t) for t, k in zip(taught, known, strict=True)]
+    coder = replace(coder, screen=refit_screen(coder, tracks, told, examples))
+    correction = fit_correction(
+        describe(examples.track, coder.screen),
+        coder.likelihoods(examples.track),
+        examples.looks,
+        examples.stretches,
+        examples.weights,
+    )
+    return replace(coder, correction=correction)
+
+
+def refit_screen(
+    coder: Coder, tracks: Sequence[FaceTrack], told: Sequence[Ints], examples: Examples
+) -> Screen:
     for prior in (coder.model.prior, ANY_SCREEN):
         refitted = replace(coder, screen=calibrate(tracks, coder.screen.layout, told, prior))
-        if loss(refitted) < loss(coder) - _LEAST_GAIN:
+        if examples.loss(refitted) < examples.loss(coder) - _LEAST_GAIN:
             coder = refitted
-    described = np.concatenate([describe(track, coder.screen) for track in examples])
-    correction = fit_correction(described, likelihoods(coder), looks, groups, weights)
-    return replace(coder, correction=correction)
+    return coder.screen
 
 
 def contradicts(coder: Coder, tracks: Sequence[FaceTrack], taught: Sequence[Ints]) -> bool:
     """Whether the looks coded toward the image's left go further right than those coded right."""
-    tracks, looks, weights, _ = _examples(tracks, taught)
-    if not len(looks):
+    examples = gather_examples(tracks, taught)
+    if examples is None:
         return False
-    yaw = np.concatenate([coder.screen.aim(track)[0][:, 0] for track in tracks])
+    yaw, looks, weights = (
+        coder.screen.aim(examples.track)[0][:, 0],
+        examples.looks,
+        examples.weights,
+    )
     sides = [looks == side for side in range(AWAY)]
     if all(weights[side].sum() >= 2 for side in sides):
         return bool(np.median(yaw[sides[0]]) > np.median(yaw[sides[1]]) + 5)
     # With one side alone: whether it lies squarely on the other stimulus.
     toward = np.where(sides[1], 1, -1) * (yaw - coder.screen.boundary_deg) / coder.screen.side_deg
-    return bool(weights[looks != AWAY].sum() >= 2 and np.median(toward[looks != AWAY]) < -0.7)
-
-
-def _examples(
-    tracks: Sequence[FaceTrack], taught: Sequence[Ints]
-) -> tuple[list[FaceTrack], Ints, Floats, Ints]:
-    """Give the coded frames that have a gaze: their tracks, looks, weights and stretches."""
-    every = np.concatenate(taught)
-    usable = (every != UNKNOWN) & np.concatenate([track.has_gaze for track in tracks])
-    stride = 1 + int(usable.sum()) // _MOST_FRAMES
-    picked = np.flatnonzero(usable)[::stride]
-    lengths = np.concatenate([frame_offsets(track.time_ms) - track.time_ms for track in tracks])
-    starts = np.cumsum([0, *map(len, taught)])
-    parts = [
-        track.at(own - start)
-        for track, start, own in zip(
-            tracks, starts, np.split(picked, np.searchsorted(picked, starts[1:-1])), strict=False
-        )
-        if len(own)
-    ]
-    stretches = np.cumsum(np.diff(every, prepend=UNKNOWN) != 0)
-    return parts, every[picked], stride * lengths[picked] / FIXATION_MS, stretches[picked]
+    return bool(weights[looks < AWAY].sum() >= 2 and np.median(toward[looks < AWAY]) < -0.7)

@@ -1,6 +1,6 @@
 """All that turns one sitting's faces into looks."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,11 +14,18 @@ from lookwise.screen.track import FaceTrack
 
 @dataclass(frozen=True)
 class LabModel:
-    """What holds for all of a lab's recordings. The defaults are for any laptop."""
+    """What holds for all of a lab's recordings. The defaults are for any laptop.
+
+    Its sides are those of an unmirrored picture.
+    """
 
     prior: Prior = LAPTOP
     time_model: TimeModel = field(default_factory=default_time_model)
     correction: Correction | None = None
+
+    def in_a_mirror(self) -> "LabModel":
+        prior = replace(self.prior, boundary_deg=-self.prior.boundary_deg)
+        return LabModel(prior, self.time_model, self.correction and self.correction.in_a_mirror())
 
 
 @dataclass(frozen=True)
@@ -40,3 +47,9 @@ class Coder:
         if self.stills:
             return decode_stills(track, self.screen, self.likelihoods(track))
         return decode(track, self.screen, self.likelihoods(track), self.model.time_model)
+
+    def with_chances(self, track: FaceTrack, decoded: Decoded, chances: Floats) -> Decoded:
+        """Judge by another model's probabilities. What nobody could see stays missing."""
+        if not self.stills:
+            chances = self.model.time_model.smooth(track.time_ms, chances)
+        return Decoded(np.where((decoded.reason == "")[:, None], chances, np.nan), decoded.reason)

@@ -38,17 +38,20 @@ def match_labels(
     return {name: files[other] for name, other in pairs.items()}
 
 
+def facts_of(seen: Observations, settings: ScreenSettings) -> RecordingFacts:
+    offset_ms = seen.identity["first_frame_offset_ms"]
+    return RecordingFacts(Mirroring.stated(settings.mirrored), offset_ms, lambda: seen.time_ms)
+
+
 def read_labels(
     path: Path, seen: Observations, settings: ScreenSettings, reading: ReadOptions | None = None
 ) -> pd.DataFrame:
     """Give the looks that a human coded, in the participant's sides and on the frames' clock."""
-    time_ms, mirroring = seen.time_ms, Mirroring.stated(settings.mirrored)
-    facts = RecordingFacts(mirroring, seen.identity["first_frame_offset_ms"], lambda: time_ms)
     options = replace(reading or ReadOptions(), mirrored=settings.mirrored)
-    looks = read_codes(path, options, facts).looks
+    looks = read_codes(path, options, facts_of(seen, settings)).looks
     screen_looks(path, looks, "screen", set(SCREEN_LOOKS))
     looks = looks[(looks["source"] != "model") & (looks["reason"] != NOT_CODED)]
-    if not (looks["onset_ms"] <= time_ms[-1]).any():
+    if not (looks["onset_ms"] <= seen.time_ms[-1]).any():
         cause = "it holds no look that a human coded within the video's time"
         raise InputError(path, cause, "Give a person's codes of this video as labels")
     if settings.layout == "single":

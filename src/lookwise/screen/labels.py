@@ -5,26 +5,29 @@ import pandas as pd
 
 from lookwise.arrays import Floats, Ints
 from lookwise.codes.sides import Mirroring
-from lookwise.screen.calibration import UNKNOWN
+from lookwise.screen.calibration import CENTRE, UNKNOWN
 
 _SLACK_MS = 250  # a coder's key press may be this early or late
 _ROUNDING_MS = 0.5  # a look that was rounded to whole ms still begins at its frame
 
 
-def teaching_looks(time_ms: Floats, labels: pd.DataFrame | None, mirroring: Mirroring) -> Ints:
+def teaching_looks(
+    time_ms: Floats, labels: pd.DataFrame | None, mirroring: Mirroring, slack_ms: float = _SLACK_MS
+) -> Ints:
     """Give each frame's coded look as `calibration` numbers them, leaving out each look's ends."""
     if labels is None:
         return np.full(len(time_ms), UNKNOWN)
     numbers = {mirroring.convert(look): n for n, look in enumerate(("left", "right", "away"))}
+    numbers |= {"center": CENTRE, "on": CENTRE}
     looks = np.array([*(numbers.get(target, UNKNOWN) for target in labels["target"]), UNKNOWN])
-    return np.asarray(looks[_rows_at(time_ms, labels, _SLACK_MS)])
+    return np.asarray(looks[rows_at(time_ms, labels, slack_ms)])
 
 
 def with_labels(frames: pd.DataFrame, labels: pd.DataFrame | None) -> pd.DataFrame:
     """Put a human's looks in place of the model's."""
     if labels is None:
         return frames
-    rows = _rows_at(frames["time_ms"].to_numpy() + _ROUNDING_MS, labels, 0)
+    rows = rows_at(frames["time_ms"].to_numpy(), labels)
     frames, coded, given = frames.copy(), rows >= 0, labels.iloc[rows[rows >= 0]]
     looks = given["target"].to_numpy()
     frames.loc[coded, "look"] = looks
@@ -36,12 +39,12 @@ def with_labels(frames: pd.DataFrame, labels: pd.DataFrame | None) -> pd.DataFra
     return frames
 
 
-def _rows_at(time_ms: Floats, labels: pd.DataFrame, slack_ms: float) -> Ints:
+def rows_at(time_ms: Floats, labels: pd.DataFrame, slack_ms: float = 0) -> Ints:
     """Give the row of the look, less `slack_ms` at each end, that holds each time, or -1."""
     if labels.empty:
         return np.full(len(time_ms), -1)
     onsets, offsets = (labels[end].to_numpy(float) for end in ("onset_ms", "offset_ms"))
-    order = np.argsort(onsets)
+    order, time_ms = np.argsort(onsets), time_ms + _ROUNDING_MS
     rows = order[(np.searchsorted(onsets[order], time_ms, side="right") - 1).clip(0)]
     inside = (time_ms >= onsets[rows] + slack_ms) & (time_ms < offsets[rows] - slack_ms)
     return np.where(inside, rows, -1)

@@ -1,10 +1,12 @@
 """`lookwise screen`: from webcam videos to result files."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
+from lookwise.arrays import Picture
 from lookwise.batch import Batch, Progress, Work, run_batch
 from lookwise.codes.files import sha256_of, write_table
 from lookwise.codes.looks import looks_from_frames
@@ -13,18 +15,19 @@ from lookwise.codes.sides import Mirroring
 from lookwise.formats.model import ReadOptions
 from lookwise.media.index import MEDIA_SUFFIXES
 from lookwise.screen.calibration import Layout
+from lookwise.screen.coder import LabModel
+from lookwise.screen.crop_network import CropNetwork, cut_crops, find_regions
 from lookwise.screen.label_files import match_labels, read_labels
 from lookwise.screen.maturity import MATURITY_MODEL
+from lookwise.screen.model_files import load_model
 from lookwise.screen.overlay import write_screen_overlay
 from lookwise.screen.participant import FaceHint
 from lookwise.screen.quality import Quality
 from lookwise.screen.ranking import DOUBTS, confidences, error_chances, rank_stretches
-from lookwise.screen.session import Clip, CodedClip, ScreenSettings, code_session
+from lookwise.screen.session import Clip, CodedClip, ScreenSettings, code_session, participant_rows
 from lookwise.screen.time_model import TIME_MODEL
 from lookwise.vision.face_observer import FaceObserver, face_models
 from lookwise.vision.observations import observe
-
-_OVERLAY_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ def code_screen(
     face: FaceHint | None = None,
     labels: Inputs | None = None,
     reading: ReadOptions | None = None,
+    model: str | Path | None = None,
     overlay: bool = False,
     workers: int | None = None,
     progress: Progress | None = None,
@@ -68,23 +72,27 @@ def code_screen(
     labels
         Coding files, or folders of them, matched to the inputs by stem. Their looks are kept as
         given, and the coder learns from them. `reading` says how to read them.
+    model
+        A file that `train_screen` wrote. A network keeps labels, but does not learn from them.
     overlay
         Also write a copy of each input with the results drawn on it.
     """
     settings = ScreenSettings(layout, mirrored, stills, face)
+    file = None if model is None else load_model(model, settings)
+    trained = LabModel() if file is None else file.model
+    passes = 1 + overlay + isinstance(trained, CropNetwork)  # over the video
 
     def job(recording: Recording, work: Work) -> ScreenResult:
-        seen = observe(recording, FaceObserver(stills), work.part(1 - _OVERLAY_SHARE * overlay))
-        human = None
+        work = work.part(1 / passes)
+        seen = observe(recording, FaceObserver(stills), work)
+        human, hashes = None, {} if file is None else {"screen": file.sha256}
         if recording.name in label_files:
             human = read_labels(label_files[recording.name], seen, settings, reading)
         clip = Clip(recording, seen, labels=human)
-        (coded,) = code_session([clip], settings)
-        result = write_result(clip, coded, settings)
+        coded = code_clip(clip, settings, trained, work)
+        result = write_result(clip, coded, settings, hashes)
         if overlay:
-            write_screen_overlay(
-                recording, coded.frames, coded.mirroring, work.part(_OVERLAY_SHARE)
-            )
+            write_screen_overlay(recording, coded.frames, coded.mirroring, work)
         return result
 
     recordings = find_recordings(inputs, out, MEDIA_SUFFIXES)
@@ -92,8 +100,31 @@ def code_screen(
     return run_batch(recordings, job, workers=workers, progress=progress)
 
 
-def write_result(clip: Clip, coded: CodedClip, settings: ScreenSettings) -> ScreenResult:
-    """Write one clip's tables and `run.json`."""
+def code_clip(
+    clip: Clip, settings: ScreenSettings, model: LabModel | CropNetwork, work: Work | None = None
+) -> CodedClip:
+    """Code one clip with a model of either kind. A network reads the video again."""
+    if isinstance(model, LabModel):
+        return code_session([clip], settings, model)[0]
+    (rows,), _ = participant_rows([clip], settings)
+    regions, mirrored = find_regions(clip.seen, rows, model.region), bool(settings.mirrored)
+
+    def crops() -> Iterator[Picture]:
+        for crop in cut_crops(clip.recording.path, regions, model.region, model.size, mirrored):
+            yield crop
+            if work is not None:
+                work.advance(1 / len(rows))
+
+    return code_session([replace(clip, chances=model.chances(crops(), mirrored))], settings)[0]
+
+
+def write_result(
+    clip: Clip,
+    coded: CodedClip,
+    settings: ScreenSettings,
+    models: Mapping[str, str] | None = None,
+) -> ScreenResult:
+    """Write one clip's tables and `run.json`. `models` has the hash of any trained model."""
     recording, frames = clip.recording, coded.frames
     time_ms = frames["time_ms"].to_numpy()
     looks = looks_from_frames(
@@ -112,7 +143,8 @@ def write_result(clip: Clip, coded: CodedClip, settings: ScreenSettings) -> Scre
         "screen",
         identity=clip.seen.identity,
         models=face_models()
-        | {path.stem: sha256_of(path) for path in (MATURITY_MODEL, TIME_MODEL)},
+        | {path.stem: sha256_of(path) for path in (MATURITY_MODEL, TIME_MODEL)}
+        | dict(models or {}),
         settings=asdict(settings),
         warnings=clip.seen.warnings,
         sides={"whose": "participant", "mirrored": mirroring.state, "evidence": mirroring.evidence},

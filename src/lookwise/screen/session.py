@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from lookwise.arrays import Floats, Ints
 from lookwise.codes.results import Recording
 from lookwise.codes.sides import Mirroring
 from lookwise.errors import InputError, UsageError
@@ -23,7 +24,7 @@ from lookwise.screen.track import FaceTrack, make_track
 from lookwise.vision.observations import Observations
 
 _ADULT_BESIDE_OTHERS = "several faces are in view and none looks like a child's"
-_OPPOSITE_LABELS = "the labels' sides seem swapped: check --sides and --mirrored"
+OPPOSITE_LABELS = "the labels' sides seem swapped: check --sides and --mirrored"
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ class Clip:
     known: Sequence[KnownMoment] = ()
     labels: pd.DataFrame | None = None
     """A human's looks (`target, onset_ms, offset_ms, reason`), in the participant's sides."""
+    chances: Floats | None = None
+    """A crop network's probabilities for each frame, which take the place of the gaze's."""
 
 
 @dataclass(frozen=True)
@@ -64,40 +67,60 @@ def code_session(
 ) -> list[CodedClip]:
     """Code clips of one participant at one camera. They share a calibration and a mirroring."""
     tracks, doubts = follow_participant(clips, settings)
-    mirroring, model = Mirroring.stated(settings.mirrored), model or LabModel()
-    if settings.stills or all(len(track.time_ms) == 1 for track in tracks):
-        coder = Coder(model.prior.screen(settings.layout), model, stills=True)
-    else:
-        coder = Coder(calibrate(tracks, settings.layout, prior=model.prior), model)
-        places = [places_at(clip.seen.time_ms, clip.known) for clip in clips]
-        if any(clip.known for clip in clips):
-            if settings.mirrored is None:
-                mirroring = detect_mirroring(tracks, list(map(coder.decode, tracks)), places)
-            # Where the mirroring is only assumed, the sides of the targets cannot be trusted.
-            if mirroring.state == "assumed no":
-                places = [np.where(place == "center", place, "") for place in places]
-        known = [image_places(place, mirroring) for place in places]
-        if any(clip.known for clip in clips):
-            coder = Coder(calibrate(tracks, settings.layout, known, model.prior), model)
-        if any(clip.labels is not None for clip in clips):
-            taught = [teaching_looks(c.seen.time_ms, c.labels, mirroring) for c in clips]
-            if contradicts(coder, tracks, taught):
-                doubts.append(_OPPOSITE_LABELS)
-            else:
-                coder = adapt(coder, tracks, taught, known)
+    coder, mirroring, known = fit_coder(clips, tracks, settings, model or LabModel())
+    if not coder.stills and any(clip.labels is not None for clip in clips):
+        taught = [teaching_looks(clip.seen.time_ms, clip.labels, mirroring) for clip in clips]
+        if contradicts(coder, tracks, taught):
+            doubts.append(OPPOSITE_LABELS)
+        else:
+            coder = adapt(coder, tracks, taught, known)
     coded = []
     for clip, track in zip(clips, tracks, strict=True):
         decoded = coder.decode(track)
+        if clip.chances is not None:
+            decoded = coder.with_chances(track, decoded, clip.chances)
         frames = frames_table(track, decoded, settings.layout, mirroring)
         quality = judge(track, coder.screen, decoded, doubts)
         coded.append(CodedClip(with_labels(frames, clip.labels), mirroring, coder.screen, quality))
     return coded
 
 
+def fit_coder(
+    clips: Sequence[Clip], tracks: Sequence[FaceTrack], settings: ScreenSettings, model: LabModel
+) -> tuple[Coder, Mirroring, list[Ints]]:
+    """Calibrate without labels. Also give the mirroring, and each frame's known place."""
+
+    def calibrated(mirroring: Mirroring, known: list[Ints] | None = None) -> Coder:
+        seen = model.in_a_mirror() if mirroring.mirrored else model
+        if settings.stills or all(len(track.time_ms) == 1 for track in tracks):
+            return Coder(seen.prior.screen(settings.layout), seen, stills=True)
+        return Coder(calibrate(tracks, settings.layout, known, seen.prior), seen)
+
+    mirroring = Mirroring.stated(settings.mirrored)
+    coder = calibrated(mirroring)
+    places = [places_at(clip.seen.time_ms, clip.known) for clip in clips]
+    has_targets = not coder.stills and any(clip.known for clip in clips)
+    if has_targets and settings.mirrored is None:
+        mirroring = detect_mirroring(tracks, list(map(coder.decode, tracks)), places)
+    # Where the mirroring is only assumed, the sides of the targets cannot be trusted.
+    if mirroring.state == "assumed no":
+        places = [np.where(place == "center", place, "") for place in places]
+    known = [image_places(place, mirroring) for place in places]
+    return calibrated(mirroring, known) if has_targets else coder, mirroring, known
+
+
 def follow_participant(
     clips: Sequence[Clip], settings: ScreenSettings
 ) -> tuple[list[FaceTrack], list[str]]:
     """Give the participant's track in each clip, and any doubts about who that is."""
+    rows, doubts = participant_rows(clips, settings)
+    return [make_track(clip.seen, own) for clip, own in zip(clips, rows, strict=True)], doubts
+
+
+def participant_rows(
+    clips: Sequence[Clip], settings: ScreenSettings
+) -> tuple[list[Ints], list[str]]:
+    """Give each frame's row of the participant's face, or -1, and any doubts about who that is."""
     tracklets = [participant.find_tracklets(clip.seen, settings.stills) for clip in clips]
     named: list[participant.Tracklet | None] = [None] * len(clips)
     if settings.face is not None:
@@ -109,12 +132,12 @@ def follow_participant(
     everyone = [tracklet for own in tracklets for tracklet in own]
     anchor = next(filter(None, named), None) or participant.youngest(everyone)
     maturity = 0.0 if anchor is None else participant.typical_maturity(everyone, anchor)
-    tracks = [
-        make_track(clip.seen, participant.choose_rows(clip.seen, own, maturity, name))
+    rows = [
+        participant.choose_rows(clip.seen, own, maturity, name)
         for clip, own, name in zip(clips, tracklets, named, strict=True)
     ]
     crowded = any(_shows_several(clip.seen) for clip in clips)
-    return tracks, [_ADULT_BESIDE_OTHERS] * (crowded and maturity > ADULT and not any(named))
+    return rows, [_ADULT_BESIDE_OTHERS] * (crowded and maturity > ADULT and not any(named))
 
 
 def _shows_several(seen: Observations) -> bool:

@@ -1,0 +1,1 @@
+"""The rendered recordings on which the Lookit paper's experiments are rerun."""

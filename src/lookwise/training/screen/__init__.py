@@ -1,0 +1,1 @@
+"""Learning the screen task from a lab's coded videos."""
