@@ -28,8 +28,9 @@ def main() -> None:
     if set(coded.index) != set(truth.index):
         raise SystemExit(f"The trials differ: {set(coded.index) ^ set(truth.index)}")
     coded = coded.reindex(truth.index)
-    print(coded[_TOTALS].round().join(truth[_TOTALS], rsuffix="_true").to_string(), end="\n\n")
-    print(result.responses[["response", "runner", "mirrored", "calibration_accuracy"]], end="\n\n")
+    print(coded[_TOTALS].round().join(truth[_TOTALS].add_suffix("_true")).to_string(), end="\n\n")
+    about = result.responses[["response", "runner", "mirrored", "calibration_accuracy"]]
+    print(about.to_string(index=False), end="\n\n")
 
     flipped_wrongly = ((coded["mirrored"] == "yes") != truth["mirrored"]).sum()
     print(f"trials with the wrong mirror state: {flipped_wrongly}")

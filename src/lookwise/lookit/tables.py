@@ -77,13 +77,13 @@ def tabulate(
         joined = joined.reset_index(drop=True)
         measures = summarise_trials(joined, settings)
     measures["flags"] = (measures["flags"] + " calibration_doubtful" * doubtful).strip()
-    verdicts = [video.quality.verdict for video in coded.videos.values()]
+    verdicts = [video.quality.verdict for video in coded.videos.values()] + ["check"] * doubtful
     summary = {
         "response": plan.name,
         **plan.response.about,
         "runner": plan.runner,
         "videos": len(coded.videos),
-        "quality": max(verdicts, key=_VERDICTS.index, default=None),
+        "quality": max(verdicts, key=_VERDICTS.index, default="poor"),
         "mirrored": coded.mirroring.state,
         "mirror_evidence": coded.mirroring.evidence,
         "calibration_accuracy": coded.accuracy,

@@ -166,7 +166,7 @@ def trials_figure(trials: pd.DataFrame) -> Figure:
 
 def _trial_kinds(trials: pd.DataFrame) -> "pd.Series[str]":
     """Give the first description that tells trials apart, in few enough kinds to be read."""
-    columns = [name for name in ("condition", "name", "stimulus", "trial") if name in trials]
+    columns = [name for name in ("condition", "stimulus", "name", "trial") if name in trials]
     for least in (2, 1):
         for column in columns:
             kinds = trials[column].replace("", f"no {column}")

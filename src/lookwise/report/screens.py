@@ -41,10 +41,7 @@ class Group:
 
     @property
     def verdict(self) -> str:
-        verdicts = [row.verdict for row in self.rows]
-        if "calibration_doubtful" in (self.response or {}).get("flags", ""):
-            verdicts.append("check")
-        return min(verdicts, key=lambda verdict: _URGENCY.get(verdict, 2), default="poor")
+        return str(self.response.get("quality", "")) if self.response else self.rows[0].verdict
 
 
 def screen_groups(contents: Contents, *, faces: bool) -> list[Group]:

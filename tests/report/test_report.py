@@ -1,0 +1,81 @@
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lookwise
+from lookwise.codes.timeline import Timeline
+from lookwise.measuring import measure
+from lookwise.report.page import write_report
+from lookwise.report.timelines import STEPS, strip_of
+from lookwise.room.run import code_room
+from lookwise.screen.run import code_screen
+
+SAMPLES = Path(lookwise.__file__).parent / "samples"
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    out = tmp_path_factory.mktemp("results")
+    code_screen(SAMPLES / "infant.mp4", out, workers=2)
+    code_room(SAMPLES / "room.json", out / "rooms", fps=10)
+    measure(out / "infant.looks.csv", out / "measures")
+    return out
+
+
+@pytest.fixture
+def folder(results, tmp_path):
+    return shutil.copytree(results, tmp_path / "results")
+
+
+def page(folder, **options):
+    return " ".join(write_report(folder, **options).read_text(encoding="utf-8").split())
+
+
+def test_the_page_stands_alone_and_says_what_was_not_measured(folder, results):
+    text = page(folder)
+    assert all(re.match("#|data:", link) for link in re.findall(r'(?:src|href)="([^"]*)', text))
+    assert "has not been measured on real infants against human coders" in text
+    assert f"lookwise {lookwise.__version__}" in text
+    assert "<td>rooms/room</td>" in text and "data:image/png" in text
+    assert str(SAMPLES) not in text and str(results) not in text
+
+
+def test_faces_are_shown_only_when_asked(folder):
+    assert "image/jpeg" not in page(folder)
+    assert page(folder, faces=True).count("image/jpeg") == 1
+
+
+def test_names_stay_text(folder):
+    run = folder / "infant.run.json"
+    text = run.read_text(encoding="utf-8").replace('"warnings": []', '"warnings": ["<b>odd</b>"]')
+    run.write_text(text, encoding="utf-8")
+    assert "&lt;b&gt;odd" in page(folder)
+
+
+def test_a_damaged_result_is_named_and_the_rest_are_shown(folder):
+    (folder / "other.run.json").write_text("{", encoding="utf-8")
+    text = page(folder)
+    assert "other.run.json: not readable" in text and 'title="infant"' in text
+
+
+def test_a_folder_without_results_is_a_wrong_call(tmp_path, cli):
+    run = cli("report", tmp_path)
+    assert run.exit_code == 2 and "holds no results" in run.output
+
+
+def test_a_strip_draws_looks_in_place_and_lost_time_as_missing():
+    looks = Timeline(np.array([0.0, 1000, 3000]), np.array(["left", "right"], dtype=object))
+    trial = {"trial": ["a"], "onset_ms": [2000], "offset_ms": [4000], "exclude": [False]}
+    strip = strip_of(looks, pd.DataFrame(trial))
+    assert strip.paths == {"left": "M0 1h200", "right": "M200 1h400", "missing": "M600 1h200"}
+    assert strip.shares == {"left": 0.25, "right": 0.5, "missing": 0.25}
+    assert strip.trials == [(50, 50, "a", False)]
+
+
+def test_a_long_recording_makes_no_larger_strip():
+    looks = Timeline(np.arange(90_002.0) * 333, np.resize(["left", "right"], 90_001).astype(object))
+    assert sum(path.count("M") for path in strip_of(looks).paths.values()) <= STEPS
