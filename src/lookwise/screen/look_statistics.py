@@ -44,12 +44,13 @@ def fit_time_model(pairs: Sequence[tuple[pd.DataFrame, pd.DataFrame]]) -> TimeMo
         round(float(np.average(part["away"], weights=part["length_ms"])), 3)
         for part in (one_end, both_ends)
     )
+    away_ms = look["length_ms"][look["target"] == "away"]
     model = TimeModel(
         side_ms=0,
         away_ms=0,
         side_to_away=0,
         covered_limit_ms=_length_at(_SURE_ENOUGH, on_screen["length_ms"], on_screen["went_on"]),
-        away_limit_ms=round(look["length_ms"][look["target"] == "away"].quantile(0.99), -1),
+        away_limit_ms=round(float(away_ms.quantile(0.99)), -1),
         unseen_away=(one, both),
     )
     return with_look_statistics(model, humans)
