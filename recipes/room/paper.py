@@ -13,9 +13,9 @@ from lookwise.training.room.train import Settings, hold_out, mean_error, train_n
 
 # So small a network lands in a better or a worse minimum by chance, and shows early which. It
 # hardly overfits, so all labelled rows judge that better than the validation tenth alone.
-STARTS = 32
+STARTS = 16
 FIRST_EPOCHS = 100
-FINALISTS = 6
+FINALISTS = 3
 
 
 def main() -> None:

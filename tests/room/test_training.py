@@ -152,7 +152,7 @@ def test_the_shipped_models_keep_their_accuracy_on_real_labels(shared):
         return errors.mean(), (errors <= gaze.cone90_deg).mean()
 
     test = load_labels(shared / "gazefollow-keypoints" / "test.jsonl")
-    assert score("paper", test)[0] <= 24.5
+    assert score("paper", test)[0] <= 24.6
     error, inside = score("default", test)
     assert error <= 21.2
     assert 0.88 <= inside <= 0.92

@@ -4,7 +4,15 @@ import numpy as np
 from numpy.random import Generator
 
 from lookwise.arrays import Bools, Floats
-from lookwise.vision.body_points import HEAD, LEFT_HIP, LEFT_SHOULDER, head_width, mirrored
+from lookwise.vision.body_points import (
+    HEAD,
+    LEFT_ELBOW,
+    LEFT_HIP,
+    LEFT_SHOULDER,
+    head_centroid,
+    head_width,
+    mirrored,
+)
 
 Examples = tuple[Floats, Floats]
 """Keypoints, and true directions."""
@@ -47,6 +55,18 @@ def shake(keypoints: Floats, random: Generator) -> Floats:
     shaken = keypoints.copy()
     shaken[..., :2] += spread[..., None] * random.standard_normal((*spread.shape, 2), np.float32)
     return shaken
+
+
+def as_other_people(keypoints: Floats, random: Generator) -> Floats:
+    """Vary head shape and posture, so that a network cannot tell a site's few people apart."""
+    varied, count = shake(keypoints, random), len(keypoints)
+    middle = head_centroid(keypoints)[:, None]
+    stretch = np.exp(random.normal(0, 0.06, (count, 1, 2)))
+    varied[:, HEAD, :2] = middle + (varied[:, HEAD, :2] - middle) * stretch
+    shifts = random.normal(0, 0.3, varied[:, _BODY, :2].shape)
+    varied[:, _BODY, :2] += shifts * head_width(keypoints)[:, None, None]
+    varied[:, LEFT_ELBOW:, 2] *= random.random((count, 1)) < 0.5
+    return varied
 
 
 def as_detected(keypoints: Floats, random: Generator) -> Floats:

@@ -41,12 +41,12 @@ class GazeModule(nn.Module):
         The direction's length is its concentration, so that unclear examples count for less.
         This stands in for the paper's equation 2, which has no lower bound as σ goes to 0.
         """
-        direction, uncertainty = outputs[:, :2], outputs[:, 2].clamp(-5, 5)
+        direction = outputs[:, :2]
         length = (direction.square().sum(dim=1) + 1e-8).sqrt()
         along = (direction * nn.functional.normalize(truth)).sum(dim=1)
         surprise: Tensor = torch.special.i0e(length).log() + length - along
         error = (along / length).detach().clamp(-1, 1).acos()
-        return (surprise + 0.5 * (error * (-uncertainty).exp() + uncertainty)).mean()
+        return (surprise + 0.5 * _size_loss(error, outputs[:, 2])).mean()
 
     def weights(self) -> dict[str, Floats]:
         return {name: values.numpy().copy() for name, values in self.state_dict().items()}
@@ -93,6 +93,25 @@ class BodyModule(GazeModule):
         super().__init__("body", [len(mirror_matrix()), *hidden])
 
 
+class TunedBodyModule(BodyModule):
+    """For fine-tuning. The first layer stays, or it would learn to recognise the few people."""
+
+    def __init__(self, hidden: Sequence[int]) -> None:
+        super().__init__(hidden)
+        self.dense[0].requires_grad_(False)
+
+    def loss(self, outputs: Tensor, truth: Tensor) -> Tensor:
+        """The angle itself: a distilled network's output length is no concentration."""
+        across = outputs[:, 0] * truth[:, 1] - outputs[:, 1] * truth[:, 0]
+        error = torch.atan2(across, (outputs[:, :2] * truth).sum(dim=1)).abs()
+        return (error + 0.05 * _size_loss(error, outputs[:, 2])).mean()
+
+
+def _size_loss(error: Tensor, uncertainty: Tensor) -> Tensor:
+    uncertainty = uncertainty.clamp(-5, 5)
+    return error.detach() * (-uncertainty).exp() + uncertainty
+
+
 def new_module(architecture: Architecture, keypoints: Floats) -> GazeModule:
     if architecture == "body":
         return BodyModule()
@@ -104,7 +123,8 @@ def module_of(network: Network) -> GazeModule:
     module: GazeModule
     if network.architecture == "body":
         count = len(network.weights) // 2
-        module = BodyModule([len(network.weights[f"layers.{n}.bias"]) for n in range(count - 1)])
+        hidden = [len(network.weights[f"layers.{n}.bias"]) for n in range(count - 1)]
+        module = TunedBodyModule(hidden)
     else:
         module = PaperModule(network.architecture, np.zeros(1))
     module.load(network.weights)

@@ -125,7 +125,7 @@ def train_network(
         draw = _varied(training.examples, random, extra, large=large)
         schedule = fitting.Schedule(3e-3, 256, 120, None, weight_decay=0.3)
         if start is not None or not large:
-            schedule = fitting.Schedule(1e-3 if start is None else 3e-4, 64, 400, 60)
+            schedule = fitting.Schedule(1e-3 if start is None else 3e-4, 64, 200, 40)
     else:
         draw = _balanced(training.examples, random) if large else lambda: training.examples
         schedule = fitting.Schedule(5e-3, 1024, 2000, 200)
@@ -193,7 +193,7 @@ def _varied(
 ) -> Callable[[], Examples]:
     if not large:
         # A site's set keeps its sides and its detector's habits: they are what there is to learn.
-        return lambda: (augment.shake(examples[0], random), examples[1])
+        return lambda: (augment.as_other_people(examples[0], random), examples[1])
     filled = heads.with_hidden_points(examples[0], heads.fit_heads(examples[0], random))
 
     def draw() -> tuple[Floats, Floats]:
