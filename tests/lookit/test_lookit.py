@@ -171,6 +171,15 @@ def test_a_paused_trial_stays_excluded_in_measure(out):
     assert list(again["left_ms"]) == list(trials["left_ms"][:2])
 
 
+def test_a_lab_can_exclude_trials_and_copy_fields(out):
+    entries, design = sample_entries(), out.parent / "design.csv"
+    entries[2]["exp_data"][1]["response"] = "f"
+    design.write_text(f"response,name,exclude_reason\n{FIRST},ball-drop,fussy\n", encoding="utf-8")
+    trials = rerun(out, entries, design=design, fields=["response"]).trials
+    assert list(trials["exclude"][:3]) == [True, False, False]
+    assert list(trials["data_response"].dropna()) == ["f"]
+
+
 def test_a_bad_zip_entry_fails_alone_and_stays_in_the_folder(tmp_path, cli):
     with (
         zipfile.ZipFile(VIDEOS) as sample,

@@ -13,6 +13,7 @@ from lookwise.formats.trials import read_target_sides
 from lookwise.lookit.names import protocol_name
 from lookwise.lookit.responses import Response, number
 from lookwise.lookit.spans import Span, stimuli
+from lookwise.measures.trials import EXCLUDE_REASON
 
 _TRIAL_KEYS = ("name", "stimulus", "trial")
 _KEYS = (*_TRIAL_KEYS, "response", "child", "condition_number")
@@ -21,7 +22,11 @@ _PLACES = ("left", "right", "center")
 _SHORTEST_WORD_ONSET_MS = 100
 _OWN_FIELDS = ("target_side", "word_onset_ms", "condition", "phase", "calibration")
 """Taken from a trial's own data, where a jsPsych study can put them."""
-_PRIVATE = re.compile(r"birth|dob|global_?id|(nick|child|parent|given|first|last).?name", re.I)
+_TAKEN = (
+    *("onset_ms", "offset_ms", "exclude", "flags", "trial_number", "showing", "ended_by"),
+    *("recording", "quality", "visit", "age_rounded_days", "mirrored"),
+)
+_PRIVATE = re.compile(r"birth|\bdob\b|global_?id|(nick|child|parent|given|first|last).?name", re.I)
 
 
 class Design:
@@ -30,7 +35,8 @@ class Design:
     def __init__(self, path: Path | None, fields: Sequence[str] = ()) -> None:
         if private := [name for name in fields if _PRIVATE.search(name)]:
             raise UsageError(f"Names and birth dates are never copied: leave out {private[0]}.")
-        self.path, self._fields = path, [*_OWN_FIELDS, *fields]
+        self.path = path
+        self._fields = {key: key for key in _OWN_FIELDS} | {f"data_{key}": key for key in fields}
         self._rows: dict[int, tuple[dict[str, str], dict[str, Any]]] = {}
         self._lines: dict[tuple[str, str], list[int]] = defaultdict(list)
         self._used: set[int] = set()
@@ -51,6 +57,9 @@ class Design:
         if private := [name for name in values if _PRIVATE.search(name)]:
             cause = "names and birth dates are never copied into results"
             raise InputError(path, cause, f"Remove the column {table.titles[private[0]]}")
+        if taken := [name for name in values if name in _TAKEN]:
+            cause = f"trials.csv has a column {taken[0]} of its own"
+            raise InputError(path, cause, "Rename yours. To exclude trials, use exclude_reason")
         if "target_side" in values:
             values["target_side"] = read_target_sides(table)
         if "calibration" in values:
@@ -77,17 +86,21 @@ class Design:
     def fields_of(self, response: Response, span: Span) -> dict[str, Any]:
         data = span.frame.data
         self._unseen_fields -= data.keys()
-        fields = {name: data[name] for name in self._fields if name in data}
+        fields = {name: data[key] for name, key in self._fields.items() if key in data}
         fields |= self._from_rows(response, span)
         for name, allowed in (("target_side", _PLACES[:2]), ("calibration", _PLACES)):
             if name in fields:
                 text = str(fields[name]).lower()
                 fields[name] = next((word for word in allowed if text in (word, word[0])), "")
+        if "condition" in fields:
+            fields["condition"] = str(fields["condition"])
         if "word_onset_ms" in fields:
             fields["word_onset_ms"] = number(fields["word_onset_ms"])
         if "word_in_audio_ms" in fields:
             audio_ms = math.nan if span.audio_ms is None else span.audio_ms - span.onset_ms
             fields["word_onset_ms"] = audio_ms + fields.pop("word_in_audio_ms")
+            if math.isnan(audio_ms):
+                fields.setdefault(EXCLUDE_REASON, "no_audio_start")
         return fields
 
     def _from_rows(self, response: Response, span: Span) -> dict[str, Any]:

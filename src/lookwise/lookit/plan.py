@@ -88,7 +88,7 @@ def plan_response(response: Response, files: Mapping[VideoName, Member], design:
             continue
         showings[first := span.frame.id.partition("-repeat-")[0]] += 1
         about = {
-            "order": len(trials) + 1,
+            "trial_number": len(trials) + 1,
             "name": protocol_name(span.frame.id),
             "showing": showings[first],
             "stimulus": " ".join(stimuli(span.frame)),

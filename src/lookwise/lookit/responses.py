@@ -35,6 +35,7 @@ _FLAGS = ("response_withdrawn", "response_is_preview")
 _OVERVIEW = [["response_uuid"], *([flag] for flag in _FLAGS)]
 _FRAME_COLUMNS = ["response_uuid", "frame_id", "event_number", "key", "value"]
 _FRAME_DATA = [[name] for name in _FRAME_COLUMNS]
+_NO_EVENT = -1
 _TRUTHS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 _RESPONSE_PARTS = ("response", "consent", "study", "participant", "child")
 
@@ -171,16 +172,17 @@ def _flat(nested: dict[str, Any]) -> Fields:
 
 def _read_frame_data(path: Path) -> dict[str, list[Frame]]:
     table = read_table(path, _FRAME_DATA, only=_FRAME_COLUMNS)
-    frames: dict[str, dict[str, dict[str, Fields]]] = defaultdict(
+    frames: dict[str, dict[str, dict[float, Fields]]] = defaultdict(
         lambda: defaultdict(lambda: defaultdict(dict))
     )
     columns = [table.names(name).tolist() for name in _FRAME_COLUMNS]
     for uuid, frame, event, key, value in zip(*columns, strict=True):
         if frame != "global" and value not in ("", "None", "NA"):
-            frames[uuid.lower()][frame][event if event.isdigit() else ""][key] = value
+            place = number(event)
+            frames[uuid.lower()][frame][place if place >= 0 else _NO_EVENT][key] = value
     return {
         _uuid(path, uuid): [
-            Frame(name, parts.pop("", {}), [parts[event] for event in sorted(parts, key=int)])
+            Frame(name, parts.pop(_NO_EVENT, {}), [parts[event] for event in sorted(parts)])
             for name, parts in own.items()
         ]
         for uuid, own in frames.items()

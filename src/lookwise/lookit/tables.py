@@ -19,6 +19,7 @@ from lookwise.measures.summary import summarise_trials
 from lookwise.measures.trials import EXCLUDE_REASON, KEY_COLUMNS, measure_trials
 
 _CARRIED = ("child", "visit", "age_rounded_days", "condition_number")
+_NOTES = "notes on timing"  # no name that a column of a design can have
 _VERDICTS = ("good", "check", "poor")
 _NO_LOOKS = pd.DataFrame(columns=LOOK_COLUMNS)
 _LEAST_ACCURACY = 0.75
@@ -49,6 +50,8 @@ def tabulate(
     allowed_ms = _usual_wait_ms(plan, coded)
     for span, fields in plan.trials:
         if row := _placed(span, coded.videos.get(span.video), allowed_ms):
+            reasons = [flag for flag in span.flags if flag in EXCLUDING]
+            row[EXCLUDE_REASON] = " ".join([*reasons, fields.get(EXCLUDE_REASON, "")]).strip()
             rows.setdefault(span.video, []).append(fields | row)
         else:
             skipped.append(Skip(plan.name, span.trial, "its length is unknown without its video"))
@@ -65,16 +68,16 @@ def tabulate(
     }
     if parts:
         trials = pd.concat([table for table, _ in parts], ignore_index=True)
-        trials["flags"] += " " + trials.pop("notes") + " calibration_doubtful" * doubtful
+        trials["flags"] += " " + trials.pop(_NOTES) + " calibration_doubtful" * doubtful
         trials["flags"] = trials["flags"].str.split().str.join(" ")
-        trials = trials.assign(**about).drop(columns="response", errors="ignore")
+        trials = trials.assign(**about)
         trials.insert(0, "response", plan.name)
-        trials = trials.sort_values("order", ignore_index=True)
+        trials = trials.sort_values("trial_number", ignore_index=True)
         joined, looks = (
             pd.concat([moved(part[n], k * _APART_MS) for k, part in enumerate(parts)])
             for n in range(2)
         )
-        joined = joined.reset_index(drop=True)
+        joined = joined.reset_index(drop=True).fillna({"condition": ""})
         measures = summarise_trials(joined, settings)
     measures["flags"] = (measures["flags"] + " calibration_doubtful" * doubtful).strip()
     verdicts = [video.quality.verdict for video in coded.videos.values()] + ["check"] * doubtful
@@ -126,8 +129,7 @@ def _placed(span: Span, video: CodedVideo | None, wait_ms: float) -> dict[str, A
     return {
         **dict(zip(KEY_COLUMNS, (span.trial, round(onset, 3), round(offset, 3)), strict=True)),
         "ended_by": span.ended_by,
-        EXCLUDE_REASON: " ".join(flag for flag in span.flags if flag in EXCLUDING),
-        "notes": " ".join(dict.fromkeys(notes)),
+        _NOTES: " ".join(dict.fromkeys(notes)),
         "recording": recording_name(span.video),
         "quality": video.quality.verdict if video else None,
     }

@@ -100,6 +100,7 @@ def _plots(contents: Contents) -> dict[str, str]:
     if "timecourse" in contents.tables:
         unit = "response" if contents.lookit else "recording"
         figures["timecourse"] = time_course_figure(contents.tables["timecourse"], unit)
+        figures["timecourse"].set_size_inches(11, 3.2)
     plots = {}
     for name, figure in figures.items():
         figure.savefig(png := io.BytesIO(), format="png", dpi=160)
@@ -115,6 +116,7 @@ def _provenance(contents: Contents) -> dict[str, Any]:
         "coded_count": len(coded),
         "imported_count": len(contents.screens) - len(coded),
         "labelled_count": sum(bool(result.run.get("human_frames")) for result in coded),
+        "own_model_count": sum("screen" in result.part("models") for result in coded),
         "layouts": {result.part("settings").get("layout") for result in coded},
         "versions": sorted({str(r.run.get("lookwise_version")) for r in results}) or [__version__],
         "models": sorted(

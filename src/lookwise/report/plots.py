@@ -160,7 +160,7 @@ def trials_figure(trials: pd.DataFrame) -> Figure:
             axes.axvline(0.5, color=_FAINT, linestyle=":")
         _bare(axes, xlabel=title)
     panels[0].set_yticks(range(len(names)), map(_plain, names))
-    panels[0].set_ylim(len(names) - 0.5, -0.5)
+    panels[0].set(ylim=(len(names) - 0.5, -0.5), ylabel=str(kinds.name or ""))
     return figure
 
 
