@@ -14,9 +14,12 @@ if TYPE_CHECKING:
     from lookwise.errors import UsageError as UsageError
     from lookwise.formats.model import ReadOptions as ReadOptions
     from lookwise.formats.read import read_codes as read_codes
+    from lookwise.lookit.run import code_lookit as code_lookit
     from lookwise.measures.settings import Habituation as Habituation
     from lookwise.measures.settings import MeasureSettings as MeasureSettings
     from lookwise.measuring import measure as measure
+    from lookwise.refining import refine as refine
+    from lookwise.report.page import write_report as write_report
     from lookwise.room.run import code_room as code_room
     from lookwise.screen.participant import FaceHint as FaceHint
     from lookwise.screen.run import code_screen as code_screen
@@ -33,14 +36,17 @@ _HOMES = {
     "ReadOptions": "formats.model",
     "UsageError": "errors",
     "agree": "agreeing",
+    "code_lookit": "lookit.run",
     "code_room": "room.run",
     "code_screen": "screen.run",
     "convert": "converting",
     "evaluate_room": "training.room.evaluate",
     "measure": "measuring",
     "read_codes": "formats.read",
+    "refine": "refining",
     "run_demo": "demo",
     "train_room": "training.room.train",
+    "write_report": "report.page",
 }
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from lookwise.batch import Batch, Progress
+from lookwise.lookit.run import LookitResult, code_lookit
 from lookwise.room.run import RoomResult, code_room
 from lookwise.screen.run import ScreenResult, code_screen
 
@@ -17,15 +18,17 @@ Result = TypeVar("Result")
 @dataclass(frozen=True)
 class Demo:
     screen: ScreenResult
+    lookit: LookitResult
     room: RoomResult
 
 
 def run_demo(out: str | Path = "lookwise-demo", *, progress: Progress | None = None) -> Demo:
-    """Code a rendered infant and a simulated room, each into a folder of its own under `out`."""
+    """Code a rendered infant, a rendered Lookit study and a simulated room, in folders of `out`."""
     out = Path(out)
     screen = code_screen(SAMPLES / "infant.mp4", out / "screen", overlay=True, progress=progress)
+    lookit = code_lookit(SAMPLES / "lookit" / "download", out / "lookit", progress=progress)
     room = code_room(SAMPLES / "room.json", out / "room", fps=_ROOM_FPS, overlay=True)
-    return Demo(_only(screen), _only(room))
+    return Demo(_only(screen), lookit, _only(room))
 
 
 def _only(batch: Batch[Result]) -> Result:

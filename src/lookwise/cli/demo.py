@@ -4,8 +4,8 @@ from pathlib import Path
 
 import typer
 
+from lookwise.cli import lookit, screen
 from lookwise.cli.common import OutOption, plain_errors, progress_bar
-from lookwise.cli.screen import summarise
 
 commands = typer.Typer()
 
@@ -18,8 +18,10 @@ def demo(out: OutOption = Path("lookwise-demo")) -> None:
     with plain_errors(), progress_bar() as progress:
         done = run_demo(out, progress=progress)
     typer.echo("A rendered infant at a webcam")
-    summarise([done.screen])
+    screen.summarise([done.screen])
     typer.echo(f"Watch {done.screen.recording.file('overlay.mp4')}\n")
-    typer.echo(f"A simulated room with {done.room.people} people")
+    typer.echo("A rendered Lookit study")
+    lookit.summarise(done.lookit)
+    typer.echo(f"\nA simulated room with {done.room.people} people")
     typer.echo(f"Watch {done.room.overlay}\n")
-    typer.echo(f"The tables are beside the videos, in {out}")
+    typer.echo(f"All the results are in {out}")
