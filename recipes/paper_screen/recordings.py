@@ -1,6 +1,6 @@
-"""Render recordings that the default coder finds hard, with their truth as coding files.
+"""Render hard recordings, one lab's, or usual ones, with their truth as coding files.
 
-python -m recipes.paper_screen.recordings hard|lab validation|test FOLDER
+python -m recipes.paper_screen.recordings hard|lab|usual validation|test FOLDER
 """
 
 import sys
@@ -19,9 +19,8 @@ from recipes.render.studies import plan_recording
 
 CAUSES = ("camera", "screen", "picture")
 FPS = 5
-_HARD = (9, 240, 480)
+_SETS = {"hard": (9, 240, 480), "lab": (8, 40, 504), "usual": (8, 40, 528)}
 """How many recordings, their seconds, and the first one's number in its split."""
-_LAB = (8, 40, 504)
 _SIZE = (480, 360)
 
 
@@ -40,19 +39,19 @@ def _harden(setup: Setup, number: int, rng: np.random.Generator) -> Setup:
 
 def plan(kind: str, split: str) -> Iterator[tuple[str, int, Schedule, Setup]]:
     """Yield each recording's name, person, looks and conditions."""
-    count, seconds, first = _HARD if kind == "hard" else _LAB
+    count, seconds, first = _SETS[kind]
     for number in range(count):
         identity, _, setup = plan_recording(split, first + number, 10)
         rng = np.random.default_rng([SPLITS.index(split), first + number, 7])
         schedule = draw_schedule(rng, seconds * 1000, rng.uniform(0.3, 0.7), rng.uniform(0.15, 0.4))
         setup = replace(setup, size=_SIZE, fps=FPS, variable_rate=False, adult=False)
+        name = "child"
         if kind == "hard":
             name, setup = CAUSES[number % len(CAUSES)], _harden(setup, number, rng)
-        else:  # one room for all: a wide screen, with the camera under it and off its centre
-            name, setup = (
-                "child",
-                replace(setup, side_deg=rng.uniform(14, 18), screen_shift=(0.4, 2.3)),
-            )
+        elif (
+            kind == "lab"
+        ):  # one room for all: a wide screen, with the camera under it and off its centre
+            setup = replace(setup, side_deg=rng.uniform(14, 18), screen_shift=(0.4, 2.3))
         yield f"{name}-{number}", identity, schedule, setup
 
 

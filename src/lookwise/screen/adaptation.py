@@ -12,8 +12,10 @@ import numpy as np
 from lookwise.arrays import Floats, Ints
 from lookwise.codes.looks import frame_offsets
 from lookwise.screen.calibration import AWAY, CODED, UNKNOWN, Prior, Screen, calibrate
+from lookwise.screen.clusters import Clusters
 from lookwise.screen.coder import Coder
-from lookwise.screen.correction import describe, fit_correction, surprise
+from lookwise.screen.correction import ALLOWED, describe, fit_correction, surprise
+from lookwise.screen.time_model import normalised
 from lookwise.screen.track import FaceTrack
 
 ANY_SCREEN = Prior(boundary_sd_deg=7.0, log_side_sd=0.35, pitch_sd_deg=10.0)
@@ -21,7 +23,10 @@ ANY_SCREEN = Prior(boundary_sd_deg=7.0, log_side_sd=0.35, pitch_sd_deg=10.0)
 FIXATION_MS = 400
 
 _LEAST_GAIN = 1.0  # in log likelihood, over independent fixations
+_LEAST_CLUSTER_GAIN = 0.1  # the labels hardly shape the clusters, so a small gain is no overfit
 _MOST_FRAMES = 4000
+_ROUNDS = 5
+_CODED_WEIGHT = 5  # of a coded frame against any other, in the clusters
 
 
 @dataclass(frozen=True)
@@ -49,16 +54,21 @@ def gather_examples(
     stride = 1 + int(usable.sum()) // most
     picked = np.flatnonzero(usable)[::stride]
     lengths = np.concatenate([frame_offsets(track.time_ms) - track.time_ms for track in tracks])
-    starts = np.cumsum([0, *map(len, taught)])
+    stretches = np.cumsum(np.diff(every, prepend=UNKNOWN) != 0)[picked]
+    weights = stride * lengths[picked] / FIXATION_MS
+    return Examples(_frames_of(tracks, picked), every[picked], weights, stretches)
+
+
+def _frames_of(tracks: Sequence[FaceTrack], picked: Ints) -> FaceTrack:
+    """Give frames that are numbered through all the tracks."""
+    starts = np.cumsum([0, *(len(track.time_ms) for track in tracks)])
     frames = np.split(picked, np.searchsorted(picked, starts[1:-1]))
     parts = [
         vars(track.at(own - start))
         for track, start, own in zip(tracks, starts, frames, strict=False)
         if len(own)
     ]
-    joined = FaceTrack(**{name: np.concatenate([p[name] for p in parts]) for name in parts[0]})
-    stretches = np.cumsum(np.diff(every, prepend=UNKNOWN) != 0)[picked]
-    return Examples(joined, every[picked], stride * lengths[picked] / FIXATION_MS, stretches)
+    return FaceTrack(**{name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
 
 
 def adapt(
@@ -70,6 +80,7 @@ def adapt(
         return coder
     told = [np.where(t == UNKNOWN, k, CODED + t) for t, k in zip(taught, known, strict=True)]
     coder = replace(coder, screen=refit_screen(coder, tracks, told, examples))
+    coder = _with_clusters(coder, tracks, taught, examples)
     correction = fit_correction(
         describe(examples.track, coder.screen),
         coder.likelihoods(examples.track),
@@ -88,6 +99,25 @@ def refit_screen(
         if examples.loss(refitted) < examples.loss(coder) - _LEAST_GAIN:
             coder = refitted
     return coder.screen
+
+
+def _with_clusters(
+    coder: Coder, tracks: Sequence[FaceTrack], taught: Sequence[Ints], examples: Examples
+) -> Coder:
+    """Let the decoded looks shape the clusters and the clusters the looks, in turn."""
+    usable = np.flatnonzero(np.concatenate([track.has_gaze for track in tracks]))
+    picked = usable[:: 1 + len(usable) // _MOST_FRAMES]
+    frames, looks = _frames_of(tracks, picked), np.concatenate(taught)[picked]
+    coded, clustered = looks != UNKNOWN, coder
+    clusters = broad = Clusters.broad(frames, coder.screen)
+    for _ in range(_ROUNDS):
+        decoded = [clustered.decode(track).probabilities for track in tracks]
+        chances = np.nan_to_num(np.concatenate(decoded)[picked])
+        chances[coded] = _CODED_WEIGHT * normalised((chances[coded] + 1e-6) * ALLOWED[looks[coded]])
+        clusters = clusters.refitted(frames, chances, broad)
+        clustered = replace(coder, clusters=clusters)
+    gain = examples.loss(coder) - examples.loss(clustered)
+    return clustered if gain > _LEAST_CLUSTER_GAIN else coder
 
 
 def contradicts(coder: Coder, tracks: Sequence[FaceTrack], taught: Sequence[Ints]) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 
 from lookwise.arrays import Floats
 from lookwise.screen.calibration import LAPTOP, Prior, Screen
+from lookwise.screen.clusters import Clusters
 from lookwise.screen.correction import Correction
 from lookwise.screen.decoding import Decoded, decode, decode_stills
 from lookwise.screen.time_model import TimeModel, default_time_model
@@ -34,13 +35,19 @@ class Coder:
     model: LabModel
     correction: Correction | None = None
     """Learned from this sitting's own labels."""
+    clusters: Clusters | None = None
     stills: bool = False
 
     def likelihoods(self, track: FaceTrack) -> Floats:
         likelihoods = self.screen.likelihoods(track)
-        for correction in (self.model.correction, self.correction):
-            if correction is not None and track.has_gaze.any():
-                likelihoods *= np.exp(correction.log_odds(track, self.screen))
+        if not track.has_gaze.any():
+            return likelihoods
+        if self.model.correction is not None:
+            likelihoods *= np.exp(self.model.correction.log_odds(track, self.screen))
+        if self.clusters is not None:
+            likelihoods = self.clusters.temper(track, likelihoods)
+        if self.correction is not None:
+            likelihoods *= np.exp(self.correction.log_odds(track, self.screen))
         return likelihoods
 
     def decode(self, track: FaceTrack) -> Decoded:

@@ -99,11 +99,17 @@ def softmax(log_odds: Floats) -> Floats:
     return normalised(np.exp(log_odds - log_odds.max(axis=1, keepdims=True)))
 
 
+def main_directions(features: Floats) -> Floats:
+    """Give the directions in which the hidden layer varies most, scaled to a spread of one."""
+    centred = features - features.mean(axis=0)
+    variances, directions = np.linalg.eigh(centred.T @ centred / len(centred))
+    return np.asarray(directions / np.sqrt(np.maximum(variances, 1e-3)))[:, -_HIDDEN_COMPONENTS:]
+
+
 def _basis(centred: Floats) -> Floats:
     """Keep the named columns as they are, and the hidden layer's main directions."""
     named = len(_NAMED_IN_A_MIRROR)
-    variances, directions = np.linalg.eigh(centred[:, named:].T @ centred[:, named:] / len(centred))
-    main = (directions / np.sqrt(np.maximum(variances, 1e-3)) / 2)[:, -_HIDDEN_COMPONENTS:]
+    main = main_directions(centred[:, named:]) / 2
     basis = np.eye(centred.shape[1], named + main.shape[1])
     basis[named:, named:] = main
     return basis

@@ -87,8 +87,10 @@ def _check_fit(path: Path, about: dict[str, Any], settings: ScreenSettings) -> N
     if about["kind"] == "lab" and about["gaze_network"] != face_models()["gaze"]:
         cause = "it was fitted to the gaze network of another version of lookwise"
         raise InputError(path, cause, "Run `lookwise train screen` again")
-    if about["layout"] == "single" and settings.layout != "single":
-        raise InputError(path, "it was trained without sides", "Give --layout single")
+    if about["layout"] != settings.layout:
+        raise InputError(
+            path, "it was trained for another layout", f"Give --layout {about['layout']}"
+        )
     if about["mirrored"] and settings.mirrored is None:
         cause = "it was trained on mirrored videos, so these may be mirrored too"
         raise InputError(path, cause, "Give --mirrored or --not-mirrored")

@@ -21,6 +21,7 @@ from lookwise.training.screen.crops import Pile, digest_of
 from lookwise.training.screen.settings import NetworkSettings
 
 CHECKPOINT_SECONDS = 60.0
+LEAST_VALIDATION = 100  # fewer frames would choose an epoch by chance
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Run:
     seed: int
     training: Pile
     validation: Pile
-    """Chooses the epoch to keep. If it is empty, the last is kept."""
+    """Chooses the epoch to keep. If it is small, the last is kept."""
 
     @property
     def digest(self) -> str:
@@ -73,7 +74,7 @@ def fit_network(run: Run, folder: Path, advance: Callable[[float], None]) -> nn.
             torch.manual_seed(run.seed << 32 | state["step"])  # dropout is the same after a resume
             _step(network, optimiser, run.training, batch)
             state["step"] += 1
-            if state["step"] % steps == 0 and len(run.validation):
+            if state["step"] % steps == 0 and len(run.validation) >= LEAST_VALIDATION:
                 _keep_if_best(network, run, state)
             if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
                 parts = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}

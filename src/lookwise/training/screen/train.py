@@ -77,7 +77,11 @@ def train_screen(
         model = _train_network(videos, network, seed, folder, progress)
         rows = [_network_row(video, model, network.title) for video in held_out]
     accuracy = experiments.tables_of(rows)[0] if rows else None
-    facts = {"recordings": len(videos), "children": len({v.child for v in videos}), "seed": seed}
+    facts: dict[str, object] = {
+        "recordings": len(videos),
+        "children": len({v.child for v in videos}),
+        "seed": seed,
+    }
     if network is not None:
         facts |= asdict(network) | {"weights": network.weights and Path(network.weights).name}
     save_model(model, out, source.settings, facts)
