@@ -17,10 +17,13 @@ from lookwise.formats.model import Codes, ReadOptions
 from lookwise.formats.own import write_frames
 from lookwise.formats.read import read_codes
 from lookwise.formats.tables import listed
+from lookwise.screen.human import edits_file
 from lookwise.screen.ranking import DOUBTS
 from lookwise.screen.refine import refine_frames
 from lookwise.screen.refine_features import LABELS
 from lookwise.screen.refine_model import ICATCHER_MODEL, icatcher_model
+from lookwise.screen.relaying import forget_uncorrected, lay_over
+from lookwise.screen.stored import StoredRecording
 from lookwise.screen.time_model import TIME_MODEL, default_time_model
 
 MOST_HOURS = 6
@@ -119,6 +122,7 @@ def _refine_one(codes: Codes, recording: Recording, options: ReadOptions) -> Ref
     kind: Literal["icatcher", "plain"] = "icatcher" if learned else "plain"
     warnings, facts = codes.warnings + (_PLAIN,) * (not learned), codes.recording
     recording.begin_writing()
+    forget_uncorrected(recording)
     frames = refined.frames.assign(confidence=float("nan"))
     write_frames(replace(codes, frames=frames), recording.file("frames.csv"))
     write_table(refined.looks, recording.file("looks.csv"))
@@ -144,4 +148,7 @@ def _refine_one(codes: Codes, recording: Recording, options: ReadOptions) -> Ref
         sides={"whose": "participant", "mirrored": mirroring.state, "evidence": mirroring.evidence},
     )
     tables = refined.frames, refined.looks, refined.doubts
+    if edits_file(recording).is_file():
+        stored = StoredRecording.of(recording.file("run.json"))
+        tables, warnings = lay_over(stored), tuple(stored.run()["warnings"])
     return RefineResult(recording, *tables, kind, codes.reading, warnings)

@@ -16,6 +16,8 @@ from lookwise.errors import InputError, UsageError
 FORMAT_VERSION = 1
 OVERLAY = "overlay"
 OBSERVATIONS = "observations"
+HUMAN = "human"
+"""The folder of human work, which no command overwrites or deletes."""
 
 Inputs = str | Path | Iterable[str | Path]
 """One file or folder, or several."""
@@ -151,6 +153,6 @@ def _walk(
 def _is_hidden_or_ours(path: Path) -> bool:
     return (
         path.name.startswith(".")
-        or path.name.endswith((f".{OBSERVATIONS}", ".run.json"))
+        or path.name.endswith((f".{OBSERVATIONS}", f".{HUMAN}", ".run.json"))
         or path.stem.endswith(f".{OVERLAY}")
     )

@@ -48,7 +48,11 @@ def read_labels(
 ) -> pd.DataFrame:
     """Give the looks that a human coded, in the participant's sides and on the frames' clock."""
     options = replace(reading or ReadOptions(), mirrored=settings.mirrored)
-    looks = read_codes(path, options, facts_of(seen, settings)).looks
+    codes = read_codes(path, options, facts_of(seen, settings))
+    # Sides read off the picture change their names if the recording is later marked mirrored.
+    looks = codes.looks.assign(
+        mirrored=bool(settings.mirrored) if codes.file_sides == "image" else None
+    )
     screen_looks(path, looks, "screen", set(SCREEN_LOOKS))
     looks = looks[(looks["source"] != "model") & (looks["reason"] != NOT_CODED)]
     if not (looks["onset_ms"] <= seen.time_ms[-1]).any():

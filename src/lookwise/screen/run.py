@@ -17,6 +17,7 @@ from lookwise.media.index import MEDIA_SUFFIXES
 from lookwise.screen.calibration import Layout
 from lookwise.screen.coder import LabModel
 from lookwise.screen.crop_network import CropNetwork, cut_crops, find_regions
+from lookwise.screen.human import HumanWork
 from lookwise.screen.label_files import match_labels, read_labels
 from lookwise.screen.maturity import MATURITY_MODEL
 from lookwise.screen.model_files import load_model
@@ -24,7 +25,15 @@ from lookwise.screen.overlay import write_screen_overlay
 from lookwise.screen.participant import FaceHint
 from lookwise.screen.quality import Quality
 from lookwise.screen.ranking import DOUBTS, confidences, error_chances, rank_stretches
-from lookwise.screen.session import Clip, CodedClip, ScreenSettings, code_session, participant_rows
+from lookwise.screen.session import (
+    Clip,
+    CodedClip,
+    ScreenSettings,
+    as_marked,
+    code_session,
+    participant_rows,
+)
+from lookwise.screen.stored import keep_given
 from lookwise.screen.time_model import TIME_MODEL
 from lookwise.vision.face_observer import FaceObserver, face_models
 from lookwise.vision.observations import observe
@@ -88,8 +97,10 @@ def code_screen(
         human, hashes = None, {} if file is None else {"screen": file.sha256}
         if recording.name in label_files:
             human = read_labels(label_files[recording.name], seen, settings, reading)
-        clip = Clip(recording, seen, labels=human)
-        coded = code_clip(clip, settings, trained, work)
+        reviewed = HumanWork.read(recording, seen.identity["sha256"])
+        clip = Clip(recording, seen, labels=human, human=reviewed)
+        coded = code_clip(clip, as_marked(settings, [clip]), trained, work)
+        keep_given(clip, coded.chances, model)
         result = write_result(clip, coded, settings, hashes)
         if overlay:
             write_screen_overlay(recording, coded.frames, coded.mirroring, work)
@@ -139,6 +150,8 @@ def write_result(
     write_table(looks, recording.file("looks.csv"))
     write_table(rank_stretches(time_ms, error_chances(frames)), recording.file(DOUBTS))
     mirroring = coded.mirroring
+    notes = clip.human.notes(mirroring.mirrored, settings.mirrored, settings.layout)
+    warnings = clip.seen.warnings + notes
     recording.write_run(
         "screen",
         identity=clip.seen.identity,
@@ -146,10 +159,11 @@ def write_result(
         | {path.stem: sha256_of(path) for path in (MATURITY_MODEL, TIME_MODEL)}
         | dict(models or {}),
         settings=asdict(settings),
-        warnings=clip.seen.warnings,
+        warnings=warnings,
         sides={"whose": "participant", "mirrored": mirroring.state, "evidence": mirroring.evidence},
         calibration=asdict(coded.screen),
         quality=asdict(coded.quality),
         human_frames=int((frames["source"] == "human").sum()),
+        human=clip.human.summary(frames),
     )
-    return ScreenResult(recording, frames, looks, mirroring, coded.quality, clip.seen.warnings)
+    return ScreenResult(recording, frames, looks, mirroring, coded.quality, warnings)

@@ -1,7 +1,7 @@
 """From the observations of one sitting to codes. No video is needed here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from lookwise.screen.adaptation import adapt, contradicts
 from lookwise.screen.calibration import AWAY, Layout, Screen, calibrate
 from lookwise.screen.coder import Coder, LabModel
 from lookwise.screen.decoding import Decoded
+from lookwise.screen.human import FACE_GONE, HumanWork, marked_mirroring
 from lookwise.screen.known import KnownMoment, detect_mirroring, image_places, places_at
 from lookwise.screen.labels import teaching_looks, with_labels
 from lookwise.screen.maturity import ADULT
@@ -51,6 +52,8 @@ class Clip:
     """A human's looks (`target, onset_ms, offset_ms, reason`), in the participant's sides."""
     chances: Floats | None = None
     """A crop network's probabilities for each frame, which take the place of the gaze's."""
+    human: HumanWork = HumanWork()  # noqa: RUF009 (frozen)
+    """What was done in `review`. It comes before the labels and the settings."""
 
 
 @dataclass(frozen=True)
@@ -60,14 +63,18 @@ class CodedClip:
     mirroring: Mirroring
     screen: Screen
     quality: Quality
+    chances: Floats | None = None
+    """The clip's own, as they were given."""
 
 
 def code_session(
     clips: Sequence[Clip], settings: ScreenSettings, model: LabModel | None = None
 ) -> list[CodedClip]:
     """Code clips of one participant at one camera. They share a calibration and a mirroring."""
+    settings = as_marked(settings, clips)
     tracks, doubts = follow_participant(clips, settings)
     coder, mirroring, known = fit_coder(clips, tracks, settings, model or LabModel())
+    clips = [_with_reviewed_looks(clip, mirroring, settings.layout) for clip in clips]
     if not coder.stills and any(clip.labels is not None for clip in clips):
         taught = [teaching_looks(clip.seen.time_ms, clip.labels, mirroring) for clip in clips]
         if contradicts(coder, tracks, taught):
@@ -81,8 +88,20 @@ def code_session(
             decoded = coder.with_chances(track, decoded, clip.chances)
         frames = frames_table(track, decoded, settings.layout, mirroring)
         quality = judge(track, coder.screen, decoded, doubts)
-        coded.append(CodedClip(with_labels(frames, clip.labels), mirroring, coder.screen, quality))
+        frames = with_labels(frames, clip.labels)
+        coded.append(CodedClip(frames, mirroring, coder.screen, quality, clip.chances))
     return coded
+
+
+def as_marked(settings: ScreenSettings, clips: Sequence[Clip]) -> ScreenSettings:
+    """Give the settings with the mirroring that was marked in `review`, if any was."""
+    works = [clip.human for clip in clips]
+    return replace(settings, mirrored=marked_mirroring(works, settings.mirrored))
+
+
+def _with_reviewed_looks(clip: Clip, mirroring: Mirroring, layout: Layout) -> Clip:
+    labels = clip.human.over(clip.labels, clip.seen.time_ms, mirroring.mirrored, layout)
+    return replace(clip, labels=labels)
 
 
 def fit_coder(
@@ -129,6 +148,12 @@ def participant_rows(
         if not any(named):
             cause = f"no face was found at {settings.face.x:g}, {settings.face.y:g}"
             raise InputError(clips[0].recording.path, cause, "Give --face a point on the face")
+    gone = []
+    for place, clip in enumerate(clips):
+        if clip.human.face is not None:
+            picked = participant.hinted(clip.seen, tracklets[place], clip.human.face)
+            named[place] = picked or named[place]
+            gone += [FACE_GONE] * (picked is None)
     everyone = [tracklet for own in tracklets for tracklet in own]
     anchor = next(filter(None, named), None) or participant.youngest(everyone)
     maturity = 0.0 if anchor is None else participant.typical_maturity(everyone, anchor)
@@ -137,7 +162,8 @@ def participant_rows(
         for clip, own, name in zip(clips, tracklets, named, strict=True)
     ]
     crowded = any(_shows_several(clip.seen) for clip in clips)
-    return rows, [_ADULT_BESIDE_OTHERS] * (crowded and maturity > ADULT and not any(named))
+    unsure = crowded and maturity > ADULT and not any(named)
+    return rows, gone[:1] + [_ADULT_BESIDE_OTHERS] * unsure
 
 
 def _shows_several(seen: Observations) -> bool:
