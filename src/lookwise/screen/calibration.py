@@ -67,11 +67,15 @@ class Prior:
 
     def screen(self, layout: Layout) -> "Screen":
         """Give the screen for pictures that allow no fit."""
+        if self == LAPTOP:
+            return _UNFITTED.screen(layout)
         spreads = (self.boundary_sd_deg, self.side_deg * self.log_side_sd, self.pitch_sd_deg)
         return Screen(layout, self.boundary_deg, self.side_deg, self.pitch_deg, *spreads)
 
 
 LAPTOP = Prior()
+# With no fit, nothing rules out a desktop monitor, or takes out a face's own error in pitch.
+_UNFITTED = Prior(side_deg=15.0, log_side_sd=0.35, pitch_deg=-4.0, pitch_sd_deg=9.0)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from lookwise.vision.face_finding import CONFIRMED
 from lookwise.vision.observations import Observations
 
 _SHUT = 0.2
+_GUESS_SD_DEG = 16  # past this, the network gives its guess for a face that it cannot read
 _STILL_MS = 1000
 _STILL_LEVELS = 2
 _CHANGED_LEVELS = 6
@@ -27,7 +28,7 @@ class FaceTrack:
     head_deg: Floats
     """NaN also where the mesh does not lie on the face."""
     gaze_deg: Floats
-    """NaN also where the eyes are shut or hidden."""
+    """NaN also where the eyes are shut, hidden or unreadable."""
     gaze_sd_deg: Floats
     features: Floats
     """The gaze network's last hidden layer."""
@@ -62,7 +63,8 @@ def make_track(seen: Observations, rows: Ints) -> FaceTrack:
 
     fitted, in_view = column("fitted") > 0.5, column("eyes_seen") > 0.5
     shut = in_view & (column("openness") < _SHUT)
-    box = column("box", 4)
+    box, sd = column("box", 4), column("gaze_sd_deg", 2)
+    read = in_view & ~shut & (sd[:, 0] < _GUESS_SD_DEG)
     return FaceTrack(
         time_ms=seen.time_ms,
         picture_size=seen.frames["size"],
@@ -71,8 +73,8 @@ def make_track(seen: Observations, rows: Ints) -> FaceTrack:
         brightness=column("brightness"),
         eye_span=column("eye_span"),
         head_deg=np.where(fitted[:, None], column("mesh_head_deg", 2), np.nan),
-        gaze_deg=np.where((in_view & ~shut)[:, None], column("gaze_deg", 2), np.nan),
-        gaze_sd_deg=column("gaze_sd_deg", 2),
+        gaze_deg=np.where(read[:, None], column("gaze_deg", 2), np.nan),
+        gaze_sd_deg=sd,
         features=seen.candidates["features"][rows] if found.any() else np.zeros((len(rows), 0)),
         shut=shut,
         displaced=_displaced(seen, box, found),
