@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain, dropwhile
 from pathlib import Path
 from typing import Any
@@ -26,11 +26,14 @@ class Frame:
     container_ms: float
     """The presentation time on the container's clock, which need not start at zero."""
     _convert: Callable[[], Picture]
+    _picture: Picture | None = None
 
-    @cached_property
+    @property  # in Python 3.11, a `cached_property` would make the workers take turns
     def picture(self) -> Picture:
         """The pixels, converted on first use."""
-        return self._convert()
+        if self._picture is None:
+            self._picture = self._convert()
+        return self._picture
 
 
 def read_frames(path: Path, chunk: Chunk = _WHOLE) -> Iterator[Frame]:
@@ -90,9 +93,7 @@ def _decode(
                 yield stamp, frame
 
 
-def _packets_from(
-    container: InputContainer, stream: VideoStream, key: int | None
-) -> Iterator[Any]:
+def _packets_from(container: InputContainer, stream: VideoStream, key: int | None) -> Iterator[Any]:
     def stamp(packet: Any) -> int:
         return int((packet.dts if packet.pts is None else packet.pts) or 0)
 

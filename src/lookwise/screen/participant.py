@@ -147,6 +147,7 @@ def choose_rows(
     if anchor is None:
         return chosen
     kin = [item for item in tracklets if by_age(item) > 0 and _distance(item, anchor) < 1.5]
+    kin.append(anchor)
     weights = [item.seconds + 1e-3 for item in kin]
     home = np.average([item.centre for item in kin], axis=0, weights=weights)
     size = float(np.average([item.size for item in kin], weights=weights))

@@ -8,7 +8,7 @@ from lookwise.arrays import Bools, Floats, Ints
 from lookwise.vision.face_finding import CONFIRMED
 from lookwise.vision.observations import Observations
 
-_SHUT = 0.2
+_SHUT, _NEARLY_SHUT = 0.05, 0.2
 _GUESS_SD_DEG = 16  # past this, the network gives its guess for a face that it cannot read
 _STILL_MS = 1000
 _STILL_LEVELS = 2
@@ -62,9 +62,10 @@ def make_track(seen: Observations, rows: Ints) -> FaceTrack:
         return values
 
     fitted, in_view = column("fitted") > 0.5, column("eyes_seen") > 0.5
-    shut = in_view & (column("openness") < _SHUT)
     box, sd = column("box", 4), column("gaze_sd_deg", 2)
-    read = in_view & ~shut & (sd[:, 0] < _GUESS_SD_DEG)
+    # Narrow eyes can look nearly shut, so they count as shut only where they cannot be read.
+    read = in_view & (sd[:, 0] < _GUESS_SD_DEG) & (column("openness") > _SHUT)
+    shut = in_view & ~read & (column("openness") < _NEARLY_SHUT)
     return FaceTrack(
         time_ms=seen.time_ms,
         picture_size=seen.frames["size"],
