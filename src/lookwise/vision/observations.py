@@ -6,7 +6,7 @@ on the video alone and are observed apart, so the number of workers changes noth
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import wait
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -63,7 +63,9 @@ class Observations:
         return times_from_first(self.frames["container_ms"])
 
 
-def observe(recording: Recording, observer: Observer, work: Work) -> Observations:
+def observe(
+    recording: Recording, observer: Observer, work: Work, *, without: Collection[str] = ()
+) -> Observations:
     """Fill the chunks that the recording's store lacks, and read it whole."""
     index = index_video(recording.path)
     recording.check_place()
@@ -93,14 +95,14 @@ def observe(recording: Recording, observer: Observer, work: Work) -> Observation
     write_json(key | {"warnings": index.warnings}, folder / "index.json")
     for stale in set(folder.glob("*.npz")) - set(files):
         stale.unlink(missing_ok=True)
-    observations = read_observations(folder)
+    observations = read_observations(folder, without=without)
     if not observations.identity["frames"]:
         raise unreadable(recording.path, "none of its frames can be decoded")
     return observations
 
 
-def read_observations(folder: Path) -> Observations:
-    """Read a store without its video."""
+def read_observations(folder: Path, *, without: Collection[str] = ()) -> Observations:
+    """Read a store without its video. `without` names columns to skip, as `candidates.face`."""
     index = json.loads((folder / "index.json").read_bytes())
     if index["store_version"] > STORE_VERSION:
         raise InputError(folder, "a newer lookwise wrote it", "Upgrade lookwise")
@@ -108,7 +110,7 @@ def read_observations(folder: Path) -> Observations:
     count = 0
     for number, name in enumerate(index["files"]):
         with np.load(folder / name) as stored:
-            arrays = dict(stored)
+            arrays = {label: stored[label] for label in stored if label not in without}
         length = len(arrays["frames.container_ms"])
         arrays["candidates.frame"] += count
         arrays["frames.chunk"] = np.full(length, number)
