@@ -1,15 +1,37 @@
-"""`lookwise room`."""
+"""`lookwise room`, `room-update` and `room-merge`."""
 
-from typing import Annotated
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lookwise.cli import common
+from lookwise.errors import InputError
+
+if TYPE_CHECKING:
+    from lookwise.room.run import RoomLooks, RoomResult
 
 commands = typer.Typer()
 
-ModelOption = Annotated[
-    str, typer.Option(help="default, paper, geometry, or a file from `lookwise train room`.")
+_MODEL_HELP = "default, paper, geometry, or a file from `lookwise train room`."
+_MOST_PEOPLE_SHOWN, _MOST_TARGETS_SHOWN = 8, 4
+
+RegionsOption = Annotated[
+    Path | None, typer.Option(help="Targets, seats and ignored places, as LabelMe JSON.")
+]
+NamesOption = Annotated[
+    Path | None, typer.Option(help="A table of name, time_ms, x, y: whose head is where.")
+]
+LensOption = Annotated[
+    Path | None, typer.Option(help="JSON with OpenCV's camera_matrix and distortion.")
+]
+StartOption = Annotated[
+    str | None, typer.Option(help="When the first frame was taken, as 2026-03-14T08:30:00.")
+]
+ResultsArgument = Annotated[
+    list[Path],
+    typer.Argument(metavar="RESULT...", help="<stem>.run.json files, or folders of them."),
 ]
 
 
@@ -17,15 +39,25 @@ ModelOption = Annotated[
 def room(
     inputs: common.InputsArgument,
     out: common.OutOption,
-    model: ModelOption = "default",
+    regions: RegionsOption = None,
+    names: NamesOption = None,
+    start: StartOption = None,
+    lens: LensOption = None,
+    join: Annotated[
+        bool, typer.Option("--join", help="A folder's files are one camera's, in order of name.")
+    ] = False,
+    model: Annotated[str, typer.Option(help=_MODEL_HELP)] = "default",
     stills: common.StillsOption = False,
     overlay: common.OverlayOption = False,
+    skeleton: Annotated[
+        bool, typer.Option("--skeleton", help="Also draw the results with no pixel of the room.")
+    ] = False,
     fps: Annotated[
         float | None, typer.Option(help="The frame rate of keypoint files, which hold no times.")
     ] = None,
     workers: common.WorkersOption = None,
 ) -> None:
-    """Estimate where everyone in a wide view looks, from video, photos or keypoint files."""
+    """Tell who looks at whom and at what, from video, photos or keypoint files."""
     from lookwise.room.run import code_room
 
     with common.plain_errors(), common.progress_bar() as progress:
@@ -33,16 +65,85 @@ def room(
             inputs,
             out,
             model=model,
+            regions=regions,
+            names=names,
+            lens=lens,
+            start=start,
+            join=join,
             stills=stills,
             overlay=overlay,
+            skeleton=skeleton,
             fps=fps,
             workers=workers,
             progress=progress,
         )
-    for result in batch.results:
-        name, cones = result.recording.name, result.gaze["cone90_deg"].dropna()
+    summarise(batch.results)
+    common.finish(len(batch.results), batch.failures, out)
+
+
+@commands.command()
+def room_update(
+    results: ResultsArgument,
+    regions: RegionsOption = None,
+    names: NamesOption = None,
+    start: StartOption = None,
+    lens: LensOption = None,
+    model: Annotated[str | None, typer.Option(help=_MODEL_HELP)] = None,
+) -> None:
+    """Apply new regions, names or corrections to room results, without the video."""
+    from lookwise.room.run import check_is_of_one, update_room
+    from lookwise.room.stored import find_runs
+
+    failures = []
+    with common.plain_errors():
+        files = find_runs(results)
+        check_is_of_one(len(files), names, start)
+        for file in files:
+            try:
+                summarise(
+                    [
+                        update_room(
+                            file, model=model, regions=regions, names=names, lens=lens, start=start
+                        )
+                    ]
+                )
+            except InputError as error:
+                failures.append(error)
+    common.finish(len(files) - len(failures), failures, files[0].parent)
+
+
+@commands.command()
+def room_merge(
+    results: ResultsArgument,
+    out: common.OutOption,
+    offset_ms: Annotated[
+        list[float] | None,
+        typer.Option(help="Once for each camera: when its first frame was taken, on one clock."),
+    ] = None,
+    name: Annotated[str, typer.Option(help="The stem of the merged files.")] = "merged",
+) -> None:
+    """Merge several cameras' room results into one timeline."""
+    from lookwise.room.cameras import merge_rooms
+
+    with common.plain_errors():
+        merged = merge_rooms(results, out, offsets_ms=offset_ms or None, name=name)
+    _show_attention(merged)
+    common.finish(1, [], out)
+
+
+def summarise(results: Iterable["RoomResult"]) -> None:
+    for result in results:
+        cones = result.gaze["cone90_deg"].dropna()
         summary = f"frames {result.frame_count}, people {result.people}, directions {len(cones)}"
         cone = f", median cone ±{cones.median():.0f}°" if len(cones) else ""
-        typer.echo(f"{name}: {summary}{cone}")
-        common.warn(name, result.warnings)
-    common.finish(len(batch.results), batch.failures, out)
+        typer.echo(f"{result.recording.name}: {summary}{cone}")
+        _show_attention(result)
+
+
+def _show_attention(result: "RoomLooks") -> None:
+    whole = result.attention[result.attention["period"] == "all"]
+    if whole["person"].nunique() <= _MOST_PEOPLE_SHOWN:
+        for person, own in whole.groupby("person"):
+            most = own.nlargest(_MOST_TARGETS_SHOWN, "share")[["target", "share"]].to_numpy()
+            typer.echo(f"  {person} looks at: " + ", ".join(f"{at} {p:.0%}" for at, p in most))
+    common.warn(result.recording.name, result.warnings)

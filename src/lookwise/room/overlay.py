@@ -1,87 +1,166 @@
-"""Each person's arrow and cone, drawn on the recording or, for keypoints, on a blank picture."""
+"""Cones, targets and regions, drawn on the recording or with skeletons on a blank picture."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from lookwise.arrays import Floats, Ints, Picture
+from lookwise.arrays import Array, Floats, Picture
 from lookwise.batch import Work
 from lookwise.codes.results import OVERLAY, Recording
+from lookwise.media.frames import read_frames
 from lookwise.media.overlay import Colour, draw_text, write_overlay, write_video
-from lookwise.room.gaze import Gaze
-from lookwise.room.people import Bodies, Frames, is_keypoint_input
-from lookwise.vision.body_points import BONES, head_centroid, head_width
+from lookwise.room.coding import Coded
+from lookwise.room.people import OWN_SOURCE, People
+from lookwise.room.regions import MISSING, Region
+from lookwise.vision.body_points import BONES, head_width
+
+SKELETON = f"skeleton.{OVERLAY}"
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = [(230, 159, 0), (86, 180, 233), (0, 200, 145), (240, 228, 66), (204, 121, 167)]
+_GREY, _WHITE = (150, 150, 150), (235, 235, 235)
 _BLANK_PX = 960
 _STILL_MS = 1000
 _SUBPIXEL_BITS = 3
+_SMOOTH = (cv2.LINE_AA, _SUBPIXEL_BITS)
+_DRAWN = ("head_x", "head_y", "gaze_x", "gaze_y", "cone90_deg", "person", "target", "still")
 
 
 @dataclass(frozen=True)
 class Drawing:
-    frames: Frames
-    bodies: Bodies
-    person: Ints
-    gaze: Gaze
+    people: People
+    coded: Coded
+    recording: Recording
+    work: Work
 
-    def write(self, recording: Recording, work: Work) -> Path:
-        share = 1 / len(self.frames.number)
-        if not is_keypoint_input(recording.path):
-            return write_overlay(recording, self.draw, lambda: work.advance(share))
+    def write_overlay(self, paths: Sequence[Path]) -> Path:
+        """Draw on the input's pictures. Keypoint files have none, and get skeletons."""
+        if self.people.keypoint_source != OWN_SOURCE:
+            return self.write_skeletons(OVERLAY)
+        bodies = self._bodies()
 
-        def skeletons() -> Iterator[tuple[float, Picture]]:
-            keypoints = self.bodies.keypoints
-            extent = keypoints[keypoints[..., 2] > 0][:, :2].max(axis=0, initial=100) * 1.15
-            scale = float(_BLANK_PX / extent.max())
-            width, height = np.maximum(extent * scale, _BLANK_PX / 4).astype(int)
-            for row, time_ms in enumerate(self.frames.time_ms):
+        def draw(frame: int, picture: Picture) -> None:
+            self._draw(frame, next(bodies), picture, 1)
+
+        if not self.recording.path.is_dir():
+            return write_overlay(self.recording, draw, lambda: None)
+        frames = enumerate(chain.from_iterable(map(read_frames, paths)))
+        drawn = (
+            (self.people.frames.time_ms[n], self._draw(n, next(bodies), frame.picture.copy(), 1))
+            for n, frame in frames
+        )
+        return write_video(drawn, self.recording.file(f"{OVERLAY}.mp4"))
+
+    def write_skeletons(self, name: str) -> Path:
+        """Draw from the stored keypoints alone, so that no pixel of the room can get in."""
+        extent = np.array(self.coded.size or self._extent())
+        scale = float(_BLANK_PX / extent.max())
+        width, height = np.maximum(extent * scale, _BLANK_PX / 4).astype(int)
+
+        def pictures() -> Iterator[tuple[float, Picture]]:
+            for frame, bodies in enumerate(self._bodies()):
                 picture = np.full((height, width, 3), 40, np.uint8)
-                self.draw(row, picture, scale, skeletons=True)
-                work.advance(share)
-                yield row * _STILL_MS if np.isnan(time_ms) else time_ms, picture
+                for ends in bodies[:, np.array(BONES)].reshape(-1, 2, 3):
+                    if ends[:, 2].all():
+                        line = (_fixed(complex(*end[:2]) * scale) for end in ends)
+                        cv2.line(picture, next(line), next(line), (190, 190, 190), 1, *_SMOOTH)
+                time_ms = np.nan_to_num(self.people.frames.time_ms[frame], nan=frame * _STILL_MS)
+                yield time_ms, self._draw(frame, bodies, picture, scale)
 
-        return write_video(skeletons(), recording.file(f"{OVERLAY}.mp4"))
+        return write_video(pictures(), self.recording.file(f"{name}.mp4"))
 
-    def draw(self, frame: int, picture: Picture, scale: float = 1, skeletons: bool = False) -> None:
-        """Draw the people of one frame, in place."""
-        thickness = max(1, round(max(picture.shape[:2]) / 400))
-        for row in range(*np.searchsorted(self.bodies.frame, [frame, frame + 1])):
-            keypoints = self.bodies.keypoints[row] * np.array([scale, scale, 1])
-            colour = _COLOURS[(self.person[row] - 1) % len(_COLOURS)]
-            for ends in keypoints[np.array(BONES)] if skeletons else ():
-                if ends[:, 2].all():
-                    line = _fixed(ends[0, :2]), _fixed(ends[1, :2])
-                    cv2.line(picture, *line, (170, 170, 170), 1, cv2.LINE_AA, _SUBPIXEL_BITS)
-            head, width = head_centroid(keypoints), float(head_width(keypoints))
-            if np.isnan(head).any():
-                continue
-            longest = max(picture.shape[:2])
-            reach = self.gaze.direction[row] * np.clip(3 * width, longest / 16, longest / 6)
-            if not np.isnan(reach).any():
-                _draw_gaze(picture, head, reach, self.gaze.cone90_deg[row], colour, thickness)
-            label_at = (head[0] - longest / 100, head[1] - width - max(16, longest / 40))
-            draw_text(picture, str(self.person[row]), label_at, colour)
+    def _extent(self) -> Floats:
+        places = [
+            block.keypoints[block.keypoints[..., 2] > 0][:, :2].max(axis=0, initial=100)
+            for block in self.people.blocks()
+        ]
+        return np.asarray(np.max(places, axis=0) * 1.15)
+
+    def _rows(self, frame: int) -> slice:
+        return slice(*self.coded.frame.searchsorted(np.array([frame, frame + 1], np.int32)))
+
+    def _bodies(self) -> Iterator[Floats]:
+        """Give each frame's keypoints, in the order of the gaze table."""
+        blocks, first, keypoints = self.people.blocks(), 0, np.empty((0, 17, 3), np.float32)
+        count = len(self.people.frames.number)
+        for frame in range(count):
+            rows = self.coded.body[self._rows(frame)]
+            while len(rows) and rows[0] >= first + len(keypoints):
+                first, keypoints = first + len(keypoints), next(blocks).keypoints
+            self.work.advance(1 / count)
+            yield keypoints[rows - first]
+
+    @cached_property
+    def _columns(self) -> list[Array]:
+        return [self.coded.gaze[name].to_numpy() for name in _DRAWN]
+
+    @cached_property
+    def _colours(self) -> dict[str, Colour]:
+        return {name: _COLOURS[n % len(_COLOURS)] for n, name in enumerate(self.coded.people)}
+
+    def _draw(self, frame: int, bodies: Floats, picture: Picture, scale: float) -> Picture:
+        longest = max(picture.shape[:2])
+        thickness = max(1, round(longest / 400))
+        x, y, gaze_x, gaze_y, cones, people, targets, still = (
+            column[self._rows(frame)] for column in self._columns
+        )
+        watched = dict(zip(targets, map(self._colours.get, people), strict=True))
+        for region in self.coded.regions:
+            _draw_region(picture, region, scale, watched.get(region.name), thickness)
+        heads, widths = (x + 1j * y) * scale, head_width(bodies) * scale
+        for row in np.flatnonzero(np.isfinite(heads)):
+            head, colour, label = heads[row], self._colours[people[row]], people[row]
+            if looker := watched.get(people[row]):
+                radius = _fixed(widths[row])[0]
+                cv2.circle(picture, _fixed(head), radius, looker, thickness, *_SMOOTH)
+            if targets[row] != MISSING:
+                label += f" > {targets[row]}" + " (still)" * int(still[row])
+            if np.isfinite(cones[row]):
+                length = np.clip(3 * widths[row], longest / 16, longest / 6)
+                reach = complex(gaze_x[row], gaze_y[row]) * length
+                _draw_gaze(picture, head, reach, float(cones[row]), colour, thickness)
+            above = head.imag - widths[row] - max(16, longest / 40)
+            draw_text(picture, label, (head.real - longest / 300 * len(label), above), colour)
+        return picture
+
+
+def _draw_region(
+    picture: Picture, region: Region, scale: float, looker: Colour | None, thickness: int
+) -> None:
+    outline = region.outline * scale
+    colour = (looker or _WHITE) if region.is_target else _GREY
+    corners = np.array([_fixed(point) for point in outline], np.int32)
+    cv2.polylines(
+        picture,
+        [corners],
+        True,
+        colour,
+        thickness + 1 if looker and region.is_target else 1,
+        *_SMOOTH,
+    )
+    if not region.is_seat:
+        draw_text(picture, region.name, (outline.real.min(), outline.imag.max() + 2), colour)
 
 
 def _draw_gaze(
-    picture: Picture, head: Floats, reach: Floats, cone_deg: float, colour: Colour, thickness: int
+    picture: Picture, head: complex, reach: complex, cone_deg: float, colour: Colour, thickness: int
 ) -> None:
     shaded = picture.copy()
-    heading, radius = math.degrees(math.atan2(reach[1], reach[0])), math.hypot(*reach)
-    wedge = (_fixed(head), _fixed(np.full(2, radius)), heading, -float(cone_deg), float(cone_deg))
-    cv2.ellipse(shaded, *wedge, colour, cv2.FILLED, cv2.LINE_AA, _SUBPIXEL_BITS)
+    heading = math.degrees(math.atan2(reach.imag, reach.real))
+    wedge = (_fixed(head), _fixed(abs(reach) * (1 + 1j)), heading, -cone_deg, cone_deg)
+    cv2.ellipse(shaded, *wedge, colour, cv2.FILLED, *_SMOOTH)
     cv2.addWeighted(shaded, 0.22, picture, 0.78, 0, picture)
     arrow = _fixed(head), _fixed(head + reach)
     for ink, width in (((20, 20, 20), thickness + 2), (colour, thickness)):
-        cv2.arrowedLine(picture, *arrow, ink, width, cv2.LINE_AA, _SUBPIXEL_BITS, 0.2)
+        cv2.arrowedLine(picture, *arrow, ink, width, *_SMOOTH, 0.2)
 
 
-def _fixed(point: Floats) -> tuple[int, int]:
-    x, y = (point * 2**_SUBPIXEL_BITS).tolist()
-    return round(x), round(y)
+def _fixed(point: complex) -> tuple[int, int]:
+    point = complex(point) * 2**_SUBPIXEL_BITS
+    return round(point.real), round(point.imag)

@@ -1,26 +1,32 @@
-"""Everyone in one recording, whether it came as pixels or as keypoints."""
+"""Everyone in one recording, whether it came as pixels or as keypoints.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+Bodies stay on disk, in the store of observations, and are read a chunk at a time.
+"""
+
+import json
+import uuid
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from lookwise.arrays import Bools, Floats, Ints
+from lookwise.arrays import Floats, Ints
 from lookwise.batch import Work
-from lookwise.codes.files import sha256_of
-from lookwise.codes.results import Recording
+from lookwise.codes.files import atomic, sha256_of, write_json
+from lookwise.codes.looks import frame_offsets
+from lookwise.codes.results import OBSERVATIONS, Recording
 from lookwise.errors import InputError
-from lookwise.formats.poses import read_poses
+from lookwise.formats.poses import Poses, read_poses
+from lookwise.room.regions import Size
 from lookwise.vision.bodies import BodyObserver
 from lookwise.vision.body_face import no_faces
-from lookwise.vision.body_points import head_centroid
-from lookwise.vision.body_tracks import link_tracks
-from lookwise.vision.observations import Observations, observe
+from lookwise.vision.observations import STORE_VERSION, observe, read_observations
 
 OWN_SOURCE = "lookwise"
-_LEAST_TRACK_MS = 450  # a body that the pose network sees for less is a fluke
+_CHUNK_FRAMES = 3000
+_BODY_COLUMNS = ("candidates.keypoints", "candidates.face")
 
 
 @dataclass(frozen=True)
@@ -45,18 +51,33 @@ class Bodies:
     face: Floats
     """`vision.body_face.FACE_MEASURES`, or NaN."""
 
-    def __getitem__(self, rows: Bools | Ints) -> "Bodies":
-        return Bodies(self.frame[rows], self.keypoints[rows], self.face[rows])
-
 
 @dataclass(frozen=True)
 class People:
     frames: Frames
-    bodies: Bodies
+    chunks: list[Path]
     keypoint_source: str
+    size: Size | None
+    """The picture's, which keypoint files do not tell."""
     identity: dict[str, Any]
-    models: dict[str, str] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    models: dict[str, str]
+    warnings: list[str]
+
+    def blocks(self) -> Iterator[Bodies]:
+        """Read the bodies of one chunk after the other."""
+        first = 0
+        for chunk in self.chunks:
+            with np.load(chunk) as stored:
+                frame = stored["candidates.frame"] + first
+                keypoints, face = map(stored.get, _BODY_COLUMNS)
+                first += len(stored["frames.container_ms"])
+            keypoints = np.empty((0, 17, 3), np.float32) if keypoints is None else keypoints
+            yield Bodies(frame, keypoints, no_faces(len(frame)) if face is None else face)
+
+    @property
+    def bodies(self) -> Bodies:
+        columns = zip(*(vars(block).values() for block in self.blocks()), strict=True)
+        return Bodies(*map(np.concatenate, columns))
 
 
 def is_keypoint_input(path: Path) -> bool:
@@ -64,64 +85,98 @@ def is_keypoint_input(path: Path) -> bool:
 
 
 def people_in_pixels(recording: Recording, work: Work, *, stills: bool) -> People:
-    observer = BodyObserver(stills)
-    people = people_in_store(observe(recording, observer, work), stills=stills)
-    return replace(people, models=observer.models)
+    observe(recording, BodyObserver(stills), work, without=_BODY_COLUMNS)
+    return people_in_store(recording.file(OBSERVATIONS))
 
 
-def people_in_store(seen: Observations, *, stills: bool) -> People:
-    frame = seen.candidates["frame"]
-    keypoints = seen.candidates.get("keypoints", np.empty((0, 17, 3), np.float32))
-    bodies = Bodies(frame, keypoints, seen.candidates.get("face", no_faces(0)))
-    frames = Frames(np.arange(len(seen.time_ms)), seen.time_ms, stills)
-    return People(frames, bodies, OWN_SOURCE, seen.identity, warnings=seen.warnings)
+def people_in_store(folder: Path) -> People:
+    """Read a store without its input."""
+    index = json.loads((folder / "index.json").read_bytes())
+    seen = read_observations(folder, without=_BODY_COLUMNS)
+    chunks = [folder / name for name in index["files"]]
+    if source := index.get("keypoint_source"):
+        numbers, time_ms = seen.frames["number"], seen.frames["container_ms"]
+        frames = Frames(numbers, time_ms, index["unrelated"], index["images"])
+        return People(frames, chunks, source, None, index["input"], {}, [])
+    frames = Frames(np.arange(len(seen.time_ms)), seen.time_ms, index["observer"]["stills"])
+    width, height = seen.frames["size"][0].tolist()
+    models = index["observer"]["models"]
+    return People(frames, chunks, OWN_SOURCE, (width, height), seen.identity, models, seen.warnings)
 
 
-def people_in_keypoints(path: Path, *, stills: bool, fps: float | None) -> People:
+def people_in_keypoints(recording: Recording, *, stills: bool, fps: float | None) -> People:
+    """Read a keypoint file, or OpenPose's folder, into the recording's store."""
+    path, folder = recording.path, recording.file(OBSERVATIONS)
     if not path.exists():
         raise InputError(path, "no such file", "Check the path")
     poses = read_poses(path)
+    frames = _frames_of(poses, path, stills, fps)
+    identity: dict[str, Any] = {"frames": len(frames.number)}
+    if path.is_file():
+        identity |= {"bytes": path.stat().st_size, "sha256": sha256_of(path)}
+    recording.check_place()
+    tag, files = uuid.uuid4().hex[:12], []
+    for first in range(0, len(frames.number), _CHUNK_FRAMES):
+        span = slice(first, first + _CHUNK_FRAMES)
+        rows = slice(*poses.frame.searchsorted([span.start, span.stop]))
+        placed = poses.keypoints[rows, :, 2].any(axis=1)
+        arrays: dict[str, Any] = {
+            "frames.container_ms": frames.time_ms[span],
+            "frames.number": frames.number[span],
+            "candidates.frame": poses.frame[rows][placed] - first,
+            "candidates.keypoints": poses.keypoints[rows][placed],
+        }
+        files.append(f"{tag}-{len(files):05}.npz")
+        with atomic(folder / files[-1]) as scratch, scratch.open("wb") as stream:
+            np.savez(stream, **arrays)
+    index = {"store_version": STORE_VERSION, "input": identity, "files": files, "warnings": []}
+    index |= {"frames": identity["frames"], "keypoint_source": poses.source}
+    index |= {"unrelated": frames.unrelated, "images": list(frames.images)}
+    write_json(index, folder / "index.json")
+    for stale in set(folder.glob("*.npz")) - {folder / name for name in files}:
+        stale.unlink()
+    return people_in_store(folder)
+
+
+def one_after_another(parts: Sequence[People], paths: Sequence[Path]) -> People:
+    """Join a camera's consecutive files. Each begins where the one before it ends."""
+    first = parts[0]
+    numbers, times, listed, warnings = [], [], [], []
+    number, start_ms = 0, 0.0
+    for part, path in zip(parts, paths, strict=True):
+        if (part.keypoint_source, part.size) != (first.keypoint_source, first.size):
+            cause = f"its picture size or kind differs from that of {paths[0].name}"
+            raise InputError(path, cause, "Join only the files of one camera")
+        if part.frames.unrelated:
+            raise InputError(path, "it holds unrelated pictures", "Give --fps, or do not join it")
+        numbers.append(part.frames.number + number)
+        times.append((part.frames.time_ms + start_ms).round(3))
+        place = {"first_frame": number, "start_ms": start_ms}
+        listed.append({"path": str(path.resolve()), **part.identity, **place})
+        warnings += [f"{path.name}: {warning}" for warning in part.warnings]
+        number, start_ms = int(numbers[-1][-1]) + 1, round(float(frame_offsets(times[-1])[-1]), 3)
+    frames = Frames(np.concatenate(numbers), np.concatenate(times), unrelated=False)
+    chunks = [chunk for part in parts for chunk in part.chunks]
+    identity = {"frames": len(frames.number), "parts": listed}
+    return replace(first, frames=frames, chunks=chunks, identity=identity, warnings=warnings)
+
+
+def _frames_of(poses: Poses, path: Path, stills: bool, fps: float | None) -> Frames:
     count, numbers = len(poses.images), poses.frame_numbers
     if not count:
         raise InputError(path, "it holds no frames", "Check that the pose tool found people")
     # COCO's results are of separate pictures, unless the user says otherwise by giving a rate.
     unrelated = stills or (poses.source == "coco" and fps is None)
     if count == 1 and fps is None:
-        frames = Frames(np.arange(1), np.zeros(1), unrelated)
-    elif unrelated:
+        return Frames(np.arange(1), np.zeros(1), unrelated)
+    if unrelated:
         time_ms = np.arange(count) * (1000 / fps if fps else np.nan)
-        frames = Frames(np.arange(count), time_ms.round(3), True, poses.images)
-    elif numbers is None and count > 1:
+        return Frames(np.arange(count), time_ms.round(3), True, poses.images)
+    if numbers is None and count > 1:
         remedy = "Give each video's keypoints apart, or use --stills for unrelated pictures"
         raise InputError(path, "its frames are not one numbered series", remedy)
-    elif fps is None:
+    if fps is None:
         remedy = "Give the video's rate with --fps, or use --stills for unrelated pictures"
         raise InputError(path, "keypoint files hold no times", remedy)
-    else:
-        numbers = np.arange(1) if numbers is None else numbers
-        frames = Frames(numbers, (numbers * 1000 / fps).round(3), False)
-    identity: dict[str, Any] = {"frames": count}
-    if path.is_file():
-        identity |= {"bytes": path.stat().st_size, "sha256": sha256_of(path)}
-    bodies = Bodies(poses.frame, poses.keypoints, no_faces(len(poses.frame)))
-    placed = np.flatnonzero(bodies.keypoints[..., 2].any(axis=1))
-    return People(frames, bodies[placed], poses.source, identity)
-
-
-def track(people: People) -> tuple[Bodies, Ints]:
-    """Give the bodies by frame and person, and each one's person, numbered from 1.
-
-    People are numbered as they appear, and from the image's left. In unrelated pictures every
-    body is a new person.
-    """
-    frames, bodies = people.frames, people.bodies
-    if frames.unrelated:
-        order = np.lexsort((head_centroid(bodies.keypoints)[:, 0], bodies.frame))
-        return bodies[order], np.arange(len(order)) + 1
-    tracks = link_tracks(bodies.frame, frames.time_ms, bodies.keypoints)
-    if people.keypoint_source == OWN_SOURCE and len(frames.time_ms) > 1:
-        step = frames.time_ms[-1] / (len(frames.time_ms) - 1)
-        lasting = np.bincount(tracks)[tracks] * step >= min(_LEAST_TRACK_MS, frames.time_ms[-1] / 2)
-        bodies, tracks = bodies[lasting], np.unique(tracks[lasting], return_inverse=True)[1]
-    order = np.lexsort((tracks, bodies.frame))
-    return bodies[order], tracks[order] + 1
+    numbers = np.arange(1) if numbers is None else numbers
+    return Frames(numbers, (numbers * 1000 / fps).round(3), False)

@@ -1,38 +1,72 @@
-"""`lookwise room`: from videos, photos or keypoint files to where each person looks."""
+"""`lookwise room`: from videos, photos or keypoint files to who looks at what."""
 
 import math
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from lookwise.batch import Batch, Progress, Work, run_batch
 from lookwise.codes.files import write_table
-from lookwise.codes.results import Inputs, Recording, find_recordings
-from lookwise.errors import UsageError
+from lookwise.codes.results import HUMAN, OBSERVATIONS, OVERLAY, Inputs, Recording, find_recordings
+from lookwise.errors import InputError, UsageError
 from lookwise.formats.poses import is_openpose_folder
-from lookwise.media.index import MEDIA_SUFFIXES
-from lookwise.room.faces import estimate_gaze
-from lookwise.room.gaze import GazeModel
+from lookwise.formats.poses.sequence import natural_key
+from lookwise.media.index import MEDIA_SUFFIXES, is_photo
+from lookwise.room import human
+from lookwise.room.attention import attention_table, together_table, with_clock
+from lookwise.room.coding import Coded, code_people
 from lookwise.room.model_files import load_model, model_identity
-from lookwise.room.networks import Network
-from lookwise.room.overlay import Drawing
-from lookwise.room.people import is_keypoint_input, people_in_keypoints, people_in_pixels, track
-from lookwise.room.tables import gaze_table, looks_table
+from lookwise.room.overlay import SKELETON, Drawing
+from lookwise.room.people import (
+    People,
+    is_keypoint_input,
+    one_after_another,
+    people_in_keypoints,
+    people_in_pixels,
+    people_in_store,
+)
+from lookwise.room.setup import FileOption, Setup
+from lookwise.room.stored import human_hashes, stored_run
 
 _OVERLAY_SHARE = 0.15
-_GENERAL_SOURCES = ("any", "labelled")
 
 
 @dataclass(frozen=True)
-class RoomResult:
+class RoomLooks:
+    """`looks.csv`, and the measures of it: `together.csv` and `attention.csv`."""
+
     recording: Recording
+    looks: pd.DataFrame
+    together: pd.DataFrame
+    attention: pd.DataFrame
+    warnings: list[str]
+
+    @classmethod
+    def of(
+        cls, recording: Recording, looks: pd.DataFrame, start: datetime | None, warnings: list[str]
+    ) -> "RoomLooks":
+        timed = with_clock(looks, start), with_clock(together_table(looks), start)
+        return RoomLooks(recording, *timed, attention_table(looks, start), warnings)
+
+    def write(self) -> None:
+        for name in ("looks", "together", "attention"):
+            write_table(getattr(self, name), self.recording.file(f"{name}.csv"))
+
+
+@dataclass(frozen=True)
+class RoomResult(RoomLooks):
     gaze: pd.DataFrame
     """`gaze.csv`: one row for each person in each frame."""
-    looks: pd.DataFrame
     frame_count: int
-    warnings: list[str]
-    overlay: Path | None
+    unmatched: list[human.Unmatched]
+    """The lines of names and corrections that could not be applied. `warnings` has them too."""
+    overlay: Path | None = None
+    skeleton: Path | None = None
 
     @property
     def people(self) -> int:
@@ -44,13 +78,21 @@ def code_room(
     out: str | Path,
     *,
     model: str | Path = "default",
+    regions: FileOption = None,
+    names: FileOption = None,
+    lens: FileOption = None,
+    start: datetime | str | None = None,
+    join: bool = False,
     stills: bool = False,
     overlay: bool = False,
+    skeleton: bool = False,
     fps: float | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Batch[RoomResult]:
-    """Estimate everyone's gaze, and write `gaze.csv`, `looks.csv` and `run.json` for each input.
+    """Estimate everyone's gaze and its target, and write the tables of each input.
+
+    The files in a recording's `<stem>.human/` folder are applied as well, and never changed.
 
     Parameters
     ----------
@@ -59,54 +101,135 @@ def code_room(
         recording.
     model
         `default`, `paper`, `geometry`, or a file from `train_room`.
+    regions, names, lens
+        A LabelMe file, a table of names, and a lens's distortion.
+    start
+        The wall-clock time of the first frame.
+    join
+        The files of each folder are one camera's, one after the other in the order of their names.
     stills
         The frames are unrelated pictures, so nobody is followed from one to the next.
-    overlay
-        Also write a copy with arrows and cones.
+    overlay, skeleton
+        Also write a copy with cones and targets, or a drawing of them with no pixel of the room.
     fps
         The frame rate of keypoint files, which hold no times. Videos have their own.
     """
     if fps is not None and not (math.isfinite(fps) and fps > 0):
         raise UsageError("The frame rate must be above 0.")
-    gaze_model, gaze_hash = load_model(model), model_identity(model)
-    recordings = find_recordings(inputs, out, MEDIA_SUFFIXES | {".json"}, is_openpose_folder)
+    if join and stills:
+        raise UsageError("Unrelated pictures cannot be joined. Leave out --join or --stills.")
+    setup = Setup(fps=fps).updated(model, regions, names, lens, start)
+    load_model(setup.model)
+    options = {Path(path).resolve() for path in (regions, lens) if path is not None}
+    found = find_recordings(inputs, out, MEDIA_SUFFIXES | {".json"}, is_openpose_folder)
+    found = [recording for recording in found if recording.path.resolve() not in options]
+    parts = _by_folder(found) if join else {recording: [recording] for recording in found}
+    check_is_of_one(len(parts), names, start)
 
     def code(recording: Recording, work: Work) -> RoomResult:
-        if is_keypoint_input(recording.path):
-            people = people_in_keypoints(recording.path, stills=stills, fps=fps)
-        else:
-            share = 1 - _OVERLAY_SHARE * overlay
-            people = people_in_pixels(recording, work.part(share), stills=stills)
-        frames = people.frames
-        bodies, person = track(people)
-        gaze = estimate_gaze(gaze_model, bodies.keypoints, bodies.face)
-        table = gaze_table(frames, bodies, person, gaze)
-        looks = looks_table(frames, bodies.frame, person, gaze.known)
-        warnings = people.warnings + _source_warnings(gaze_model, people.keypoint_source)
-        warnings += ["Nobody was found."] * table.empty
-        recording.file("run.json").unlink(missing_ok=True)
-        write_table(table, recording.file("gaze.csv"))
-        write_table(looks, recording.file("looks.csv"))
-        drawing = Drawing(frames, bodies, person, gaze)
-        drawn = drawing.write(recording, work.part(_OVERLAY_SHARE)) if overlay else None
-        recording.write_run(
-            "room",
-            identity=people.identity,
-            models=people.models | {"gaze": gaze_hash},
-            settings={"model": str(model), "stills": frames.unrelated, "fps": fps},
-            warnings=warnings,
-            keypoint_source=people.keypoint_source,
-            sides="image",
-        )
-        return RoomResult(recording, table, looks, len(frames.number), warnings, drawn)
+        recording.check_place()
+        paths = [part.path for part in parts[recording]]
+        share = (1 - _OVERLAY_SHARE * (overlay + skeleton)) / len(paths)
+        seen = [
+            people_in_keypoints(part, stills=stills, fps=fps)
+            if is_keypoint_input(part.path)
+            else people_in_pixels(part, work.part(share), stills=stills)
+            for part in parts[recording]
+        ]
+        people = one_after_another(seen, paths) if join else seen[0]
+        result, coded, facts = _code(recording, people, setup)
+        recording.begin_writing()
+        _write_tables(result)
+        drawing, drawn = Drawing(people, coded, recording, work.part(_OVERLAY_SHARE)), {}
+        if overlay:
+            drawn["overlay"] = drawing.write_overlay(paths)
+        if skeleton:
+            drawn["skeleton"] = drawing.write_skeletons(SKELETON)
+        recording.write_run("room", **facts)
+        return replace(result, overlay=drawn.get("overlay"), skeleton=drawn.get("skeleton"))
 
-    return run_batch(recordings, code, workers=workers, progress=progress)
+    return run_batch(list(parts), code, workers=workers, progress=progress)
 
 
-def _source_warnings(model: GazeModel, source: str) -> list[str]:
-    if not isinstance(model, Network) or model.keypoint_source in (source, *_GENERAL_SOURCES):
-        return []
-    return [
-        f"The model was trained for keypoints from {model.keypoint_source}, and these are from "
-        f"{source}. Its directions and cones may be off."
-    ]
+def update_room(
+    run_file: str | Path,
+    *,
+    model: FileOption = None,
+    regions: FileOption = None,
+    names: FileOption = None,
+    lens: FileOption = None,
+    start: datetime | str | None = None,
+) -> RoomResult:
+    """Code a stored result again from its `<stem>.run.json` and observations, without the video.
+
+    It applies `<stem>.human/` as it now is. An option replaces that of the earlier run, and the
+    others are kept. Overlays are deleted, since they would no longer match.
+    """
+    recording, run = stored_run(Path(run_file))
+    try:
+        setup = Setup.from_json(run["settings"]).updated(model, regions, names, lens, start)
+        paths = [Path(part["path"]) for part in run["input"].get("parts", [])]
+        parts = _parts(recording, paths) or [recording]
+        seen = [people_in_store(part.file(OBSERVATIONS)) for part in parts]
+        people = one_after_another(seen, paths) if paths else seen[0]
+        result, _, facts = _code(recording, people, setup)
+    except (FileNotFoundError, KeyError) as error:
+        cause = "its stored observations are absent or incomplete"
+        raise InputError(run_file, cause, "Run `lookwise room` on the input again") from error
+    _write_tables(result)  # run.json stays meanwhile, so that an interrupted update can be repeated
+    recording.write_run("room", **facts)
+    return result
+
+
+def check_is_of_one(recordings: int, names: FileOption, start: datetime | str | None) -> None:
+    if recordings > 1 and (start is not None or names is not None):
+        raise UsageError(f"A start time or a names file is of one recording, not of {recordings}.")
+
+
+def _code(
+    recording: Recording, people: People, setup: Setup
+) -> tuple[RoomResult, Coded, dict[str, Any]]:
+    hashes = human_hashes(recording)
+    coded = code_people(people, load_model(setup.model), setup, recording.file(HUMAN))
+    measured = RoomLooks.of(recording, coded.looks, setup.start, coded.warnings)
+    count = len(people.frames.number)
+    result = RoomResult(
+        **vars(measured), gaze=coded.gaze, frame_count=count, unmatched=coded.unmatched
+    )
+    facts = {
+        "identity": people.identity,
+        "models": people.models | {"gaze": model_identity(setup.model)},
+        "settings": {"stills": people.frames.unrelated} | setup.to_json(),
+        "warnings": coded.warnings,
+        "keypoint_source": people.keypoint_source,
+        "sides": "image",
+        "picture_size": coded.size,
+        "people": coded.people,
+        "regions": list(dict.fromkeys(r.name for r in coded.regions if r.is_target)),
+        "human_files": hashes,
+        "unmatched": list(map(asdict, coded.unmatched)),
+    }
+    return result, coded, facts
+
+
+def _write_tables(result: RoomResult) -> None:
+    for drawing in (f"{name}.{kind}" for name in (OVERLAY, SKELETON) for kind in ("mp4", "jpg")):
+        result.recording.file(drawing).unlink(missing_ok=True)
+    write_table(result.gaze, result.recording.file("gaze.csv"))
+    result.write()
+
+
+def _by_folder(found: Sequence[Recording]) -> dict[Recording, list[Recording]]:
+    """Make one recording of the videos or keypoint files of each folder, named after it."""
+    folders = defaultdict(list)
+    for recording in sorted(found, key=lambda recording: natural_key(recording.path.name)):
+        if not is_photo(recording.path):
+            folders[recording.path.absolute().parent].append(recording.path)
+    if not folders:
+        raise UsageError("There is no video or keypoint file to join.")
+    wholes = find_recordings(folders, found[0].out, (), lambda folder: True)
+    return {whole: _parts(whole, folders[whole.path]) for whole in wholes}
+
+
+def _parts(whole: Recording, paths: Sequence[Path]) -> list[Recording]:
+    return [Recording(path, path.name, whole.file(OBSERVATIONS)) for path in paths]

@@ -41,11 +41,11 @@ class BodyObserver:
                 bodies = self.estimator.find(picture, tiles_of(picture), [])
             else:
                 bodies = follower.step(picture, frame.container_ms)
-            rows = [_row(picture, body) for body in bodies]
+            rows = [row_of(picture, body) for body in bodies]
             yield Sighting({"size": picture.shape[1::-1]}, rows)
 
 
-def _row(picture: Picture, body: Body) -> Row:
+def row_of(picture: Picture, body: Body) -> Row:
     keypoints = body.keypoints.copy()
     inside = (keypoints[:, :2] >= 0) & (keypoints[:, :2] < picture.shape[1::-1])
     keypoints[:, 2] *= inside.all(axis=1)

@@ -54,6 +54,11 @@ def order_names(names: Sequence[str]) -> tuple[list[int], list[int] | None]:
     return order, [keys[place][2] for place in order] if one_series else None
 
 
+def natural_key(name: str) -> list[int | str]:
+    """Sort `part2` before `part10`."""
+    return [int(p) if n % 2 else p for n, p in enumerate(re.split(r"(\d+)", name.casefold()))]
+
+
 def read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())
