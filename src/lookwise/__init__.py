@@ -20,7 +20,10 @@ if TYPE_CHECKING:
     from lookwise.measuring import measure as measure
     from lookwise.refining import refine as refine
     from lookwise.report.page import write_report as write_report
+    from lookwise.room.cameras import merge_rooms as merge_rooms
     from lookwise.room.run import code_room as code_room
+    from lookwise.room.run import update_room as update_room
+    from lookwise.room.stream import stream_room as stream_room
     from lookwise.screen.participant import FaceHint as FaceHint
     from lookwise.screen.run import code_screen as code_screen
     from lookwise.training.room.evaluate import evaluate_room as evaluate_room
@@ -42,10 +45,13 @@ _HOMES = {
     "convert": "converting",
     "evaluate_room": "training.room.evaluate",
     "measure": "measuring",
+    "merge_rooms": "room.cameras",
     "read_codes": "formats.read",
     "refine": "refining",
     "run_demo": "demo",
+    "stream_room": "room.stream",
     "train_room": "training.room.train",
+    "update_room": "room.run",
     "write_report": "report.page",
 }
 
