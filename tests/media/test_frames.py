@@ -96,7 +96,7 @@ def test_a_size_change_in_mid_stream_is_read_and_overlaid(tmp_path):
     assert read_frame_times(copy)[0] == pytest.approx(np.arange(10) * 40)
 
 
-@pytest.mark.parametrize("name", ["vp8.webm", "h264.mkv", "mjpeg.avi"])
+@pytest.mark.parametrize("name", ["vp8.webm", "h264.mkv", "mjpeg.avi", "bars.gif"])
 def test_a_cut_off_video_gives_its_readable_frames_and_a_warning(tmp_path, name):
     codec, options = KINDS[name]
     path = write(tmp_path / name, numbered(300), codec=codec, options=options)
@@ -105,6 +105,14 @@ def test_a_cut_off_video_gives_its_readable_frames_and_a_warning(tmp_path, name)
     assert 100 < len(numbers) < 300
     assert numbers[:100] == list(range(100))
     assert "cut short" in index_video(path).warnings[0]
+
+
+@pytest.mark.parametrize("name", ["firefox_30_then_10fps.webm", "firefox_fake_camera.webm"])
+@pytest.mark.parametrize("share", [0.6, 0.97, 1])
+def test_a_cut_off_browser_recording_is_noticed_without_a_duration(shared, tmp_path, name, share):
+    whole = (shared / "formats/mediarecorder" / name).read_bytes()
+    (tmp_path / name).write_bytes(whole[: int(len(whole) * share)])
+    assert bool(index_video(tmp_path / name).warnings) == (share < 1)
 
 
 @pytest.mark.parametrize(

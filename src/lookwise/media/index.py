@@ -11,6 +11,7 @@ from av.video import VideoStream
 
 from lookwise.arrays import Ints
 from lookwise.errors import InputError
+from lookwise.media.endings import is_cut_short
 
 VIDEO_SUFFIXES = frozenset(
     {".avi", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".webm", ".wmv"}
@@ -23,7 +24,6 @@ _DEMUXERS = "mov,matroska,avi,gif,mpeg,mpegts,asf,flv,ogg"
 _CHUNK_FRAMES = 300
 _LEAST_CHUNK_FRAMES = 60
 _MOST_PIECES = 4  # each piece after the first decodes its way there from the same key frame
-_SHORTFALL_MS = 1000
 
 
 @dataclass(frozen=True)
@@ -88,11 +88,14 @@ def index_video(path: Path) -> VideoIndex:
     if is_photo(path):
         return VideoIndex((Chunk(),))
     container, stream = open_video(path)
-    stamps, keys, broken = [], [], False
+    stamps, keys, broken, read_to = [], [], False, 0
     with container:
         by_order = is_timed_by_order(container, stream)
         try:
-            for packet in container.demux(stream):
+            for packet in container.demux():
+                read_to = max(read_to, (packet.pos or 0) + packet.size)
+                if packet.stream_index != stream.index:
+                    continue
                 broken |= packet.is_corrupt
                 stamp = packet.dts if by_order or packet.pts is None else packet.pts
                 if packet.size and stamp is not None and not packet.is_discard:
@@ -102,7 +105,7 @@ def index_video(path: Path) -> VideoIndex:
             broken = True
         if not stamps:
             raise unreadable(path, "it holds no frames")
-        broken |= _ends_early(container, stream, max(stamps) - min(stamps), len(stamps))
+        broken |= is_cut_short(path, container, stream, stamps, read_to)
     cut = ("The file is cut short or damaged: only its readable frames are coded.",) * broken
     if keys != sorted(keys):
         raise InputError(
@@ -111,19 +114,6 @@ def index_video(path: Path) -> VideoIndex:
             "Give the recordings as separate files",
         )
     return VideoIndex(_divide(np.sort(stamps), np.array(keys, dtype=np.int64)), cut)
-
-
-def _ends_early(container: InputContainer, stream: VideoStream, span: int, frames: int) -> bool:
-    if container.format.name.startswith("mov"):
-        return frames < stream.frames and span * (frames + 1) < (stream.duration or 0) * (
-            frames - 1
-        )
-    span_ms = float(span * (stream.time_base or 0)) * 1000
-    if container.format.name == "avi":
-        return span + 2 < stream.frames
-    # Matroska states one duration, which is the longest stream's.
-    stated_ms = (container.duration or 0) / 1000
-    return stated_ms - span_ms > max(_SHORTFALL_MS, 3 * span_ms / max(frames - 1, 1))
 
 
 def _divide(stamps: Ints, keys: Ints) -> tuple[Chunk, ...]:

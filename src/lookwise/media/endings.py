@@ -1,0 +1,54 @@
+"""Whether a video file is cut short. FFmpeg reads such a file up to the cut and says nothing."""
+
+from pathlib import Path
+
+from av.container import InputContainer
+from av.video import VideoStream
+
+_SHORTFALL_MS = 1000
+_BLOCK_HEADER = 4  # Matroska's track number, time and flags, which a packet's size leaves out
+_GIF_TRAILER = b";"
+
+
+def is_cut_short(
+    path: Path, container: InputContainer, stream: VideoStream, stamps: list[int], read_to: int
+) -> bool:
+    """`stamps` are the video's timestamps, and `read_to` the end of any stream's last packet."""
+    kind, frames, span = container.format.name, len(stamps), max(stamps) - min(stamps)
+    if kind.startswith("mov"):
+        stated = stream.duration or 0
+        return frames < stream.frames and span * (frames + 1) < stated * (frames - 1)
+    if kind == "avi":
+        return span + 2 < stream.frames
+    if kind == "gif":
+        return _GIF_TRAILER not in _bytes_from(path, path.stat().st_size - 1)
+    if container.duration is None:  # a browser's recording
+        tail = _bytes_from(path, read_to + _BLOCK_HEADER) if kind.startswith("matroska") else b""
+        return _ends_inside_an_element(tail)
+    span_ms = float(span * (stream.time_base or 0)) * 1000
+    usual_ms = span_ms / max(frames - 1, 1)
+    return container.duration / 1000 - span_ms > max(_SHORTFALL_MS, 3 * usual_ms)
+
+
+def _bytes_from(path: Path, position: int) -> bytes:
+    with path.open("rb") as file:
+        file.seek(position)
+        return file.read()
+
+
+def _ends_inside_an_element(data: bytes) -> bool:
+    """Step over EBML elements (RFC 8794): an id, a size, and that many bytes.
+
+    The leading zero bits of an id or a size tell its width. A size of all ones is unknown, and
+    the element's children then follow.
+    """
+    place = 0
+    while place < len(data):
+        place += 9 - data[place].bit_length()
+        if place >= len(data):
+            return True
+        width = 9 - data[place].bit_length()
+        ones = (1 << 7 * width) - 1
+        size = int.from_bytes(data[place : place + width]) & ones
+        place += width + (size if size != ones else 0)
+    return place > len(data)
