@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
 
 from lookwise.errors import InputError
@@ -9,7 +10,7 @@ from lookwise.formats.poses.coco import read_results
 from lookwise.formats.poses.layouts import LayoutError, check_plausible
 from lookwise.formats.poses.mmpose import is_mmpose, read_mmpose
 from lookwise.formats.poses.openpose import is_openpose_folder, read_openpose
-from lookwise.formats.poses.sequence import Poses, read_json
+from lookwise.formats.poses.sequence import Poses, read_lazily
 
 __all__ = ["Poses", "is_openpose_folder", "keypoint_errors", "read_poses"]
 
@@ -42,11 +43,15 @@ def keypoint_errors(path: Path, remedy: str = _KNOWN) -> Iterator[None]:
 def _read(path: Path) -> Poses:
     if path.is_dir():
         return read_openpose(path)
-    content = read_json(path)
+    content = read_lazily(path)
     if isinstance(content, dict) and "people" in content:
         return read_openpose(path)
-    if is_mmpose(content):
-        return read_mmpose(content)
-    if isinstance(content, list):
-        return read_results(content)
-    raise InputError(path, "it holds no keypoints in a known format", _KNOWN)
+    if isinstance(content, dict) and "instance_info" in content:
+        names = content.get("meta_info", {}).get("keypoint_id2name", {})
+        return read_mmpose(content["instance_info"], names)
+    if not isinstance(content, list | Iterator):
+        raise InputError(path, "it holds no keypoints in a known format", _KNOWN)
+    rest = iter(content)
+    first = list(islice(rest, 1))
+    entries = chain(first, rest)
+    return read_mmpose(entries, {}) if any(map(is_mmpose, first)) else read_results(entries)

@@ -66,11 +66,14 @@ def from_coco(points: Floats) -> Floats:
     return points[:, :17]
 
 
-def stack_people(people: Sequence[Any], empty: int = 17) -> Floats:
-    points = [as_points(values) for values in people]
-    if len({len(person) for person in points}) > 1:
+def stack_people(people: Sequence[Any] | Floats, empty: int = 17) -> Floats:
+    if not len(people):
+        return np.empty((0, empty, 3), np.float32)
+    if len(set(map(len, people))) > 1:
         raise LayoutError("its people have different numbers of keypoints")
-    return np.stack(points) if points else np.empty((0, empty, 3), np.float32)
+    values = np.asarray(people, np.float64)
+    shape = as_points(values[0]).shape
+    return as_points(values.reshape(-1, 3)).reshape(-1, *shape)
 
 
 def scale_confidences(keypoints: Floats, least: float = 0.0) -> Floats:

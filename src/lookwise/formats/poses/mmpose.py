@@ -1,6 +1,7 @@
 """MMPose's 2D predictions, as its demo scripts and its inferencer save them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -14,38 +15,40 @@ from lookwise.formats.poses.layouts import (
     scale_confidences,
     stack_people,
 )
-from lookwise.formats.poses.sequence import Poses, from_frames
+from lookwise.formats.poses.sequence import Gathered, Poses, batches
 
 
-def is_mmpose(content: Any) -> bool:
-    if isinstance(content, dict):
-        return "instance_info" in content
-    first = content[0] if isinstance(content, list) and content else None
-    return isinstance(first, dict) and ("instances" in first or "keypoint_scores" in first)
+def is_mmpose(entry: Any) -> bool:
+    return isinstance(entry, dict) and ("instances" in entry or "keypoint_scores" in entry)
 
 
-def read_mmpose(content: Any) -> Poses:
-    """Read a video's frames or one picture's people. Names in `meta_info` decide the order."""
-    names: Mapping[str, str] = {}
-    if isinstance(content, dict):
-        names = content.get("meta_info", {}).get("keypoint_id2name", {})
-        content = content["instance_info"]
-    if not content or "instances" not in content[0]:
-        content = [{"frame_id": 0, "instances": content}]
-    frames = sorted(content, key=lambda frame: int(frame["frame_id"]))
-    ids = [int(frame["frame_id"]) for frame in frames]
-    people = [_people(frame["instances"], names) for frame in frames]
+def read_mmpose(entries: Iterable[Any], names: Mapping[str, str]) -> Poses:
+    """Read a video's frames or one picture's people. `names`, if any, decide the order."""
+    rest = iter(entries)
+    first = list(islice(rest, 1))
+    if not first or "instances" not in first[0]:
+        first = [{"frame_id": 0, "instances": [*first, *rest]}]
+    gathered = Gathered()
+    read: list[int] = []
+    for batch in batches(chain(first, rest)):
+        frames = [len(read) + n for n, frame in enumerate(batch) for _ in frame["instances"]]
+        people = [person for frame in batch for person in frame["instances"]]
+        gathered.add(_people(people, names), frames)
+        read += [int(frame["frame_id"]) for frame in batch]
+    order = np.argsort(read, kind="stable")
+    ids = np.array(read, np.int64)[order]
     # The demo scripts count from 1, and the inferencer from 0.
-    numbers = [number - ids[0] for number in ids] if len(set(ids)) == len(ids) else None
-    return from_frames("mmpose", people, numbers, list(map(str, ids)))
+    numbers = ids - ids[0] if np.diff(ids).all() else None
+    return gathered.poses("mmpose", order, numbers, list(map(str, ids.tolist())))
 
 
 def _people(instances: list[Any], names: Mapping[str, str]) -> Floats:
-    if any(np.shape(person["keypoints"])[1:] != (2,) for person in instances):
+    if not instances:
+        return stack_people([])
+    places = np.array([person["keypoints"] for person in instances], float)
+    if places.shape[2:] != (2,):
         raise LayoutError("its keypoints are not 2D")
-    points = stack_people(
-        [np.column_stack([person["keypoints"], person["keypoint_scores"]]) for person in instances]
-    )
-    if names and instances:
+    points = stack_people(np.dstack([places, [person["keypoint_scores"] for person in instances]]))
+    if names:
         points = by_name(points, [names[str(place)] for place in range(points.shape[1])])
     return scale_confidences(from_coco(points), LEAST_CONFIDENCE)

@@ -1,7 +1,6 @@
 """OpenPose's `--write_json`: one file a frame."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,37 +8,41 @@ import numpy as np
 
 from lookwise.errors import InputError
 from lookwise.formats.poses.layouts import from_openpose, scale_confidences, stack_people
-from lookwise.formats.poses.sequence import Poses, from_frames, order_names, read_json
+from lookwise.formats.poses.sequence import Gathered, Poses, order_names, read_json
 
-_ENDING = "_keypoints"
+_ENDING = "_keypoints.json"
+_JUDGED_TOGETHER = 2000
 _LARGEST_FRAME_BYTES = 5_000_000
 
 
 def is_openpose_folder(folder: Path) -> bool:
     """Tell whether a folder holds the frames of one recording, as OpenPose writes them."""
-    files = sorted(_json_files(folder))
-    named = [file for file in files if file.stem.lower().endswith(_ENDING)]
+    names = _frame_files(folder)
     # Renamed files count only as a numbered series, since a folder may hold unrelated ones.
-    if not named and not order_names([file.name for file in files])[1]:
+    if not names or (not names[0].lower().endswith(_ENDING) and order_names(names)[1] is None):
         return False
-    return any(map(_is_frame, (named or files)[:3]))
+    return any(_is_frame(folder / name) for name in names[:3])
 
 
 def read_openpose(path: Path) -> Poses:
     """Read one frame's file, or a folder of them in the order of their numbers."""
-    files = sorted(_json_files(path)) if path.is_dir() else [path]
-    files = [file for file in files if file.stem.lower().endswith(_ENDING)] or files
-    order, numbers = order_names([file.name for file in files])
-    files = [files[place] for place in order]
-    frames = [stack_people(_people_in(file), empty=25) for file in files]
-    # The layout is judged on the whole recording, so that one odd skeleton cannot refuse it.
-    points = stack_people([], empty=25)
-    if any(len(people) for people in frames):
-        points = np.concatenate([people for people in frames if len(people)])
-    ends = np.cumsum([len(people) for people in frames])[:-1]
-    people = np.split(scale_confidences(from_openpose(points)), ends)
-    from_first = None if numbers is None else [number - numbers[0] for number in numbers]
-    return from_frames("openpose", people, from_first, [file.name for file in files])
+    folder, names = (path, _frame_files(path)) if path.is_dir() else (path.parent, [path.name])
+    order, numbers = order_names(names)
+    names = [names[place] for place in order]
+    gathered, people, frames = Gathered(), [], []
+    for frame, name in enumerate(names):
+        found = _people_in(folder / name)
+        people += found
+        frames += [frame] * len(found)
+        # The layout is judged on many people at once, so that one odd skeleton cannot refuse it.
+        last = frame == len(names) - 1
+        if last or len(people) >= 2 * _JUDGED_TOGETHER:
+            taken = slice(None if last else _JUDGED_TOGETHER)
+            points = from_openpose(stack_people(people[taken], empty=25))
+            gathered.add(scale_confidences(points), frames[taken])
+            del people[taken], frames[taken]
+    from_first = None if numbers is None else numbers - numbers[:1]
+    return gathered.poses("openpose", np.arange(len(names)), from_first, names)
 
 
 def _people_in(file: Path) -> list[Any]:
@@ -52,11 +55,14 @@ def _people_in(file: Path) -> list[Any]:
     ]
 
 
-def _json_files(folder: Path) -> Iterator[Path]:
-    for file in folder.iterdir():
-        name = file.name.lower()
-        if name.endswith(".json") and not name.startswith(".") and not name.endswith(".run.json"):
-            yield file
+def _frame_files(folder: Path) -> list[str]:
+    """List the names that end as OpenPose's do, or else those of all JSON files."""
+    names = sorted(
+        name
+        for name in (file.name for file in folder.iterdir())
+        if name.lower().endswith(".json") and name[0] != "." and not name.endswith(".run.json")
+    )
+    return [name for name in names if name.lower().endswith(_ENDING)] or names
 
 
 def _is_frame(file: Path) -> bool:

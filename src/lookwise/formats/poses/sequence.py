@@ -2,15 +2,22 @@
 
 import json
 import re
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import islice
+from pathlib import Path, PurePath
 from typing import Any
 
+import ijson
 import numpy as np
 
 from lookwise.arrays import Floats, Ints
 from lookwise.errors import InputError
+
+_BATCH = 1000
+_LARGE_BYTES = 20_000_000  # parsed whole, JSON takes ten times its size
+_NUMBERED = re.compile(r"(.*?)(\d{1,15})(\D*)")
 
 
 @dataclass(frozen=True)
@@ -29,29 +36,47 @@ class Poses:
     """Each frame's name in the file."""
 
 
-def from_frames(
-    source: str, people: Sequence[Floats], numbers: Sequence[int] | None, images: Sequence[str]
-) -> Poses:
-    """Join each frame's people."""
-    return Poses(
-        source,
-        np.concatenate([np.empty((0, 17, 3), np.float32), *people]),
-        np.repeat(np.arange(len(people)), np.array([len(group) for group in people], int)),
-        None if numbers is None else np.array(numbers, np.int64),
-        images,
-    )
+class Gathered:
+    """People's keypoints as they are read, in one buffer that grows in place."""
+
+    def __init__(self) -> None:
+        self._keypoints, self._frames = bytearray(), array("q")
+
+    def add(self, keypoints: Floats, frames: Iterable[int]) -> None:
+        """`frames` gives each person's frame, numbered in the order of reading."""
+        self._keypoints += keypoints.astype(np.float32).tobytes()
+        self._frames.extend(frames)
+
+    def poses(self, source: str, order: Ints, numbers: Ints | None, images: Sequence[str]) -> Poses:
+        """`order` sorts the frames. `numbers` and `images` are already sorted."""
+        keypoints = np.frombuffer(self._keypoints, np.float32).reshape(-1, 17, 3)
+        frame = np.argsort(order)[np.array(self._frames, int)]
+        if (np.diff(frame) < 0).any():
+            rows = np.argsort(frame, kind="stable")
+            frame = frame[rows]
+            for point in range(17):  # so that there is never a second copy of all
+                keypoints[:, point] = keypoints[rows, point]
+        return Poses(source, keypoints, frame, numbers, images)
 
 
-def order_names(names: Sequence[str]) -> tuple[list[int], list[int] | None]:
+def batches(items: Iterable[Any]) -> Iterator[list[Any]]:
+    items = iter(items)
+    while batch := list(islice(items, _BATCH)):
+        yield batch
+
+
+def order_names(names: Sequence[str]) -> tuple[Ints, Ints | None]:
     """Sort names by their last number. Also give the numbers, if nothing else sets names apart."""
-    splits = [re.fullmatch(r"(.*?)(\d{1,15})(\D*)", Path(name).stem) for name in names]
-    keys = [
-        (split[1], split[3], int(split[2])) if split else (name, "", -1)
-        for name, split in zip(names, splits, strict=True)
-    ]
-    order = sorted(range(len(keys)), key=keys.__getitem__)
-    one_series = all(splits) and len({key[:2] for key in keys}) <= 1 and len(set(keys)) == len(keys)
-    return order, [keys[place][2] for place in order] if one_series else None
+    kinds: dict[tuple[str, str], int] = {}
+    kind, numbers = np.empty((2, len(names)), np.int64)
+    for place, name in enumerate(names):
+        split = _NUMBERED.fullmatch(PurePath(name).stem)
+        kind[place] = kinds.setdefault((split[1], split[3]) if split else (name, ""), len(kinds))
+        numbers[place] = int(split[2]) if split else -1
+    rank = np.argsort([kinds[key] for key in sorted(kinds)])
+    order = np.lexsort((numbers, rank[kind]))
+    one_series = len(kinds) <= 1 and (np.diff(numbers[order], prepend=-1) > 0).all()
+    return order, numbers[order] if one_series else None
 
 
 def natural_key(name: str) -> list[int | str]:
@@ -63,5 +88,27 @@ def read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
-        remedy = "Check that the tool finished writing it"
-        raise InputError(path, f"not valid JSON ({error})", remedy) from error
+        raise _not_json(path, error) from error
+
+
+def read_lazily(path: Path) -> Any:
+    """Read JSON. In a large file, the list of people or frames becomes an iterator."""
+    if path.stat().st_size < _LARGE_BYTES:
+        return read_json(path)
+    with path.open("rb") as file:
+        if file.read(1000).lstrip().startswith(b"["):
+            return _items(path, "item")
+    meta_info = next(_items(path, "meta_info"), {})
+    return {"meta_info": meta_info, "instance_info": _items(path, "instance_info.item")}
+
+
+def _items(path: Path, prefix: str) -> Iterator[Any]:
+    try:
+        with path.open("rb") as file:
+            yield from ijson.items(file, prefix, use_float=True)
+    except ijson.JSONError as error:
+        raise _not_json(path, str(error).splitlines()[0]) from error
+
+
+def _not_json(path: Path, cause: object) -> InputError:
+    return InputError(path, f"not valid JSON ({cause})", "Check that the tool finished writing it")
