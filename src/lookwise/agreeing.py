@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lookwise.batch import Progress
+from lookwise.catching_up import catch_up
 from lookwise.codes.timeline import Timeline, timelines
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.finding import CodesFile, find_codes, match_names
@@ -108,6 +109,8 @@ def agree(
         if progress:
             progress(file_a.name, done / len(pairs))
         try:
+            catch_up(file_a.path)
+            catch_up(file_b.path)
             first, second = _read_pair(file_a.path, file_b.path, options, options_b)
             given = source.trials_for(file_a.name, first) if source else None
             first, second, marked = _on_one_clock(first, second, given)
@@ -126,7 +129,7 @@ def agree(
     if not comparisons:
         raise failures[0]
     readings = {side: sorted(ways) for side, ways in read_as.items()}
-    result = _summarise(comparisons, shift_tolerance_ms)
+    result = summarise_comparisons(comparisons, shift_tolerance_ms)
     warnings = grouped(said) + _notices(result, unmatched)
     result = replace(
         result, read_as=readings, unmatched=unmatched, warnings=warnings, failures=failures
@@ -207,7 +210,7 @@ def _pair_people(a: Codes, b: Codes) -> tuple[list[tuple[Timeline, Timeline]], l
     return people, notes
 
 
-def _summarise(comparisons: dict[str, Comparison], tolerance_ms: float) -> Agreement:
+def summarise_comparisons(comparisons: dict[str, Comparison], tolerance_ms: float) -> Agreement:
     each = pd.DataFrame([comparison.figures(tolerance_ms) for comparison in comparisons.values()])
     estimates = {
         str(name): statistics.bootstrap(

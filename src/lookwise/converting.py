@@ -10,6 +10,7 @@ import pandas as pd
 
 from lookwise.arrays import Floats
 from lookwise.batch import Batch, Progress, run_batch
+from lookwise.catching_up import catch_up
 from lookwise.codes.files import atomic
 from lookwise.codes.results import Recording
 from lookwise.errors import InputError, UsageError
@@ -70,6 +71,7 @@ def convert(
 
     def job(file: CodesFile, _: object) -> Conversion:
         path = out / f"{file.name}{format.ending}" if into_folder else out
+        catch_up(file.path)
         read = read_codes(file.path, options)
         return write_codes(read, path, format.name, to_sides, options.fps, overwrite=overwrite)
 

@@ -13,6 +13,7 @@ import pandas as pd
 
 from lookwise import __version__
 from lookwise.batch import Progress
+from lookwise.catching_up import catch_up
 from lookwise.codes.files import write_json, write_table
 from lookwise.codes.results import Inputs
 from lookwise.codes.timeline import SCREEN_LOOKS, SIDES
@@ -27,6 +28,8 @@ from lookwise.measures.listening import sample_trials, time_course
 from lookwise.measures.settings import MeasureSettings
 from lookwise.measures.summary import summarise_trials
 from lookwise.measures.trials import (
+    EXCLUDE_REASON,
+    EXCLUDED_IN_REVIEW,
     NoSidesError,
     has_sides,
     measure_targets,
@@ -150,10 +153,12 @@ def _measure_file(
     exports: Collection[str],
     output: Output,
 ) -> list[str]:
+    catch_up(file.path)
     codes = read_codes(file.path, options)
     trials = source.trials_for(file.name, codes) if source else codes.trials
     codes = placed(codes, trials) if source else codes
     trials = whole_recording(codes.looks) if trials.empty else trials
+    trials = _with_exclusion(trials, bool(codes.recording.excluded))
     sides = codes.recording.layout != "single" and has_sides(codes.looks)
     try:
         measured = measure_trials(codes.looks, trials, settings, sides=sides)
@@ -174,6 +179,15 @@ def _measure_file(
         *codes.warnings,
         *["Its looks have no sides, so side measures are empty."] * (not sides),
     ]
+
+
+def _with_exclusion(trials: pd.DataFrame, excluded: bool) -> pd.DataFrame:
+    """The trials may be an earlier `measure`'s, and so hold an exclusion that was since undone."""
+    if not excluded and EXCLUDE_REASON not in trials:
+        return trials
+    stated = trials.get(EXCLUDE_REASON, pd.Series("", trials.index)).fillna("")
+    reasons = stated.str.replace(EXCLUDED_IN_REVIEW, "") + f" {EXCLUDED_IN_REVIEW}" * excluded
+    return trials.assign(**{EXCLUDE_REASON: reasons.str.strip()})
 
 
 def add_samples(

@@ -5,11 +5,21 @@ from typing import Annotated
 import typer
 
 from lookwise import __version__
-from lookwise.cli import codes, demo, lookit, report, room, screen, training, training_screen
+from lookwise.cli import (
+    codes,
+    demo,
+    lookit,
+    report,
+    review,
+    room,
+    screen,
+    training,
+    training_screen,
+)
 
 training_screen.register(training.train, training.evaluate)
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (demo, screen, room, lookit, codes, report, training):
+for module in (demo, screen, room, lookit, codes, review, report, training):
     app.add_typer(module.commands)
 
 

@@ -29,6 +29,8 @@ class RecordingFacts:
     layout: str | None = None
     run_file: Path | None = None
     """The `run.json` that these facts come from."""
+    excluded: str = ""
+    """Why a human excluded the recording in `review`, if one did."""
 
 
 def stem_of(path: Path) -> str:
@@ -65,6 +67,7 @@ def facts_of_run(path: Path) -> RecordingFacts:
             Path(video) if video else None,
             (run.get("settings") or {}).get("layout"),
             path,
+            (run.get("human") or {}).get("excluded", ""),
         )
     except (ValueError, AttributeError, TypeError) as error:
         remedy = "Restore it, or run again the command that wrote it"

@@ -1,6 +1,6 @@
 """Coding the videos of one response together, and checking the codes against its calibration."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -15,10 +15,12 @@ from lookwise.lookit.folder import ResultFolder
 from lookwise.lookit.names import VideoName
 from lookwise.lookit.plan import Plan
 from lookwise.lookit.spans import EXCLUDING, Span
+from lookwise.screen.human import HumanWork
 from lookwise.screen.known import KnownMoment
 from lookwise.screen.quality import Quality
 from lookwise.screen.run import write_result
 from lookwise.screen.session import Clip, ScreenSettings, code_session
+from lookwise.screen.stored import keep_given
 from lookwise.vision.face_observer import FaceObserver
 from lookwise.vision.observations import observe
 
@@ -34,6 +36,11 @@ class CodedVideo:
     first_frame_offset_ms: float
     length_ms: float
     warnings: list[str]
+    """Of the video itself."""
+    excluded: str = ""
+    """Why it was excluded in `review`."""
+    notes: Sequence[str] = ()
+    """Of the human work on it."""
 
 
 @dataclass
@@ -51,18 +58,27 @@ def code_response(
     plan: Plan, folder: ResultFolder, settings: ScreenSettings, work: Work
 ) -> CodedResponse:
     """Code each video that can be read, with one calibration, and write its results."""
-    result, clips = CodedResponse(Mirroring.stated(settings.mirrored)), {}
+    clips, failures = {}, {}
     total = sum(member.size + 1 for member in plan.videos.values())
     for video, member in plan.videos.items():
         try:
             recording = folder.recording(video, member)
             seen = observe(recording, FaceObserver(), work.part((member.size + 1) / total))
         except InputError as error:
-            result.failures[video] = error
+            failures[video] = error
             continue
         targets = [span for span in plan.targets if span.video == video]
         known = _known_moments(targets, seen.identity["first_frame_offset_ms"])
-        clips[video] = Clip(recording, seen, known=known * (settings.layout == "sides"))
+        known *= settings.layout == "sides"
+        human = HumanWork.read(recording, seen.identity["sha256"])
+        clips[video] = Clip(recording, seen, known=known, human=human)
+        keep_given(clips[video])
+    return replace(code_clips(clips, settings), failures=failures)
+
+
+def code_clips(clips: Mapping[VideoName, Clip], settings: ScreenSettings) -> CodedResponse:
+    """Code a response's observed videos, and write their results."""
+    result = CodedResponse(Mirroring.stated(settings.mirrored))
     if not clips:
         return result
     for (video, clip), coded in zip(
@@ -75,7 +91,9 @@ def code_response(
             written.quality,
             clip.seen.identity["first_frame_offset_ms"],
             float(frame_offsets(clip.seen.time_ms)[-1]),
-            written.warnings,
+            clip.seen.warnings,
+            clip.human.excluded,
+            [note for note in written.warnings if note not in clip.seen.warnings],
         )
     if any(moment.place in SIDES for clip in clips.values() for moment in clip.known):
         blind = replace(settings, mirrored=result.mirroring.mirrored)
@@ -97,7 +115,9 @@ def _known_moments(targets: Sequence[Span], first_frame_ms: float) -> list[Known
 def _check(clips: Sequence[Clip], settings: ScreenSettings) -> tuple[float | None, float | None]:
     """Code again without the targets, so that the check is not of what the coder was told."""
     hits, misses, shown_ms = dict.fromkeys(SIDES, 0.0), dict.fromkeys(SIDES, 0.0), 0.0
-    blind = code_session([replace(clip, known=()) for clip in clips], settings)
+    blind = code_session(
+        [replace(clip, known=(), human=clip.human.face_alone()) for clip in clips], settings
+    )
     for clip, coded in zip(clips, blind, strict=True):
         looks = Timeline.of(looks_from_frames(clip.seen.time_ms, coded.frames["look"]))
         for moment in clip.known:

@@ -1,6 +1,5 @@
 """`lookwise lookit`: from a download to `trials.csv`."""
 
-import tempfile
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
@@ -11,10 +10,8 @@ import pandas as pd
 
 from lookwise import __version__
 from lookwise.batch import Progress, Work, run_batch
-from lookwise.codes.files import write_table
 from lookwise.codes.results import Inputs, as_paths
 from lookwise.errors import InputError, UsageError
-from lookwise.formats.finding import LOOKIT_TABLES
 from lookwise.formats.tables import listed
 from lookwise.lookit.coding import code_response
 from lookwise.lookit.design import Design
@@ -23,15 +20,15 @@ from lookwise.lookit.folder import SET_ASIDE, ResultFolder
 from lookwise.lookit.names import VideoName
 from lookwise.lookit.plan import Plan, Skip, plan_response
 from lookwise.lookit.responses import WITHDRAWN, Response, read_responses
-from lookwise.lookit.tables import ResponseTables, tabulate
+from lookwise.lookit.stored import keep_response
+from lookwise.lookit.tables import ResponseTables, publish, tabulate
 from lookwise.measures.settings import MeasureSettings
-from lookwise.measures.trials import KEY_COLUMNS, NoSidesError
-from lookwise.measuring import Output, add_samples, checked_exports
+from lookwise.measures.trials import NoSidesError
+from lookwise.measuring import checked_exports
 from lookwise.report.page import write_report
 from lookwise.screen.calibration import Layout
 from lookwise.screen.session import ScreenSettings
 
-_FIRST_COLUMNS = ["response", *KEY_COLUMNS, "left_ms", "right_ms", "away_ms", "missing_ms"]
 _STALE = "coded earlier, and not in this download"
 
 
@@ -96,13 +93,17 @@ def code_lookit(
         plans = _plan(responses, files, folder, table, skipped)
         _check_sides(plans, layout, exports)
         screen = {p.name: ScreenSettings(layout, stated.get(p.name)) for p in plans}
+        order = {plan.name: place for place, plan in enumerate(plans)}
         failures: list[InputError] = []
 
         def job(plan: Plan, work: Work) -> ResponseTables:
             coded = code_response(plan, folder, screen[plan.name], work)
+            keep_response(plan, coded, out, order[plan.name])
             failures.extend(coded.failures.values())
             for video, own in coded.videos.items():
-                warnings.extend(f"{video.stem}: {warning}" for warning in own.warnings)
+                warnings.extend(
+                    f"{video.stem}: {warning}" for warning in [*own.warnings, *own.notes]
+                )
             return tabulate(plan, coded, settings, sides=layout == "sides")
 
         batch = run_batch(plans, job, workers=workers, progress=progress)
@@ -110,7 +111,7 @@ def code_lookit(
     skipped += [Skip(plan.name, "", "coding failed") for plan in plans if plan.name not in done]
     skipped += [skip for part in batch.results for skip in part.skipped]
     warnings, failures = table.warnings + sorted(warnings), sorted(failures, key=str)
-    tables = _publish(batch.results, skipped, folder, settings, exports)
+    tables = publish(batch.results, skipped, folder, settings, exports)
     folder.record(
         lookwise_version=__version__,
         sides="participant",
@@ -190,39 +191,3 @@ def _check_sides(plans: Sequence[Plan], layout: Layout, exports: Collection[str]
         raise NoSidesError("A trial's target_side")
     if plans and "peekbank" in exports and not aimed:
         raise UsageError("The export for Peekbank needs a target_side. Give it in --design.")
-
-
-def _publish(
-    parts: Sequence[ResponseTables],
-    skipped: Sequence[Skip],
-    folder: ResultFolder,
-    settings: MeasureSettings,
-    exports: Collection[str],
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    measured = [part for part in parts if len(part.trials)]
-    trials = pd.concat(
-        [part.trials for part in measured] or [pd.DataFrame(columns=_FIRST_COLUMNS)],
-        ignore_index=True,
-    )
-    summaries = pd.DataFrame([part.summary for part in parts] or {"response": []}).round(4)
-    left_out = pd.DataFrame(skipped, columns=list(Skip._fields))
-    with tempfile.TemporaryDirectory(dir=folder.path, prefix=".") as scratch:
-        output = Output(Path(scratch))
-        for part in measured:
-            name = part.summary["response"]
-            add_samples(output, name, part.joined_looks, part.joined_trials, settings, exports)
-        tables = {"trials.csv": trials, "responses.csv": summaries, "skipped.csv": left_out}
-        for name, table in ({file: output.table(file) for file in output.tables} | tables).items():
-            write_table(_for_r(table), output.folder / name)
-        for name in LOOKIT_TABLES:
-            if (output.folder / name).exists():
-                (output.folder / name).replace(folder.path / name)
-            else:
-                (folder.path / name).unlink(missing_ok=True)
-    return trials, summaries, left_out
-
-
-def _for_r(table: pd.DataFrame) -> pd.DataFrame:
-    """Base R reads TRUE and FALSE as logical, and True and False as text."""
-    names = [name for name in ("exclude", "excluded", "completed", "habituated") if name in table]
-    return table.assign(**{name: table[name].map({True: "TRUE", False: "FALSE"}) for name in names})

@@ -1,23 +1,29 @@
-"""One response's rows of `trials.csv` and `responses.csv`."""
+"""Each response's rows of `trials.csv` and `responses.csv`, and the writing of the tables."""
 
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median
 from typing import Any
 
 import pandas as pd
 
+from lookwise.codes.files import write_table
 from lookwise.codes.looks import LOOK_COLUMNS
+from lookwise.formats.finding import LOOKIT_TABLES
 from lookwise.formats.spans import moved
 from lookwise.lookit.coding import CodedResponse, CodedVideo
-from lookwise.lookit.folder import recording_name
+from lookwise.lookit.folder import ResultFolder, recording_name
 from lookwise.lookit.names import VideoName
 from lookwise.lookit.plan import Plan, Skip
 from lookwise.lookit.spans import EXCLUDING, Span
 from lookwise.measures.settings import MeasureSettings
 from lookwise.measures.summary import summarise_trials
-from lookwise.measures.trials import EXCLUDE_REASON, KEY_COLUMNS, measure_trials
+from lookwise.measures.trials import EXCLUDE_REASON, EXCLUDED_IN_REVIEW, KEY_COLUMNS, measure_trials
+from lookwise.measuring import Output, add_samples
 
+_FIRST_COLUMNS = ["response", *KEY_COLUMNS, "left_ms", "right_ms", "away_ms", "missing_ms"]
 _CARRIED = ("child", "visit", "age_rounded_days", "condition_number")
 _NOTES = "notes on timing"  # no name that a column of a design can have
 _VERDICTS = ("good", "check", "poor")
@@ -51,6 +57,8 @@ def tabulate(
     for span, fields in plan.trials:
         if row := _placed(span, coded.videos.get(span.video), allowed_ms):
             reasons = [flag for flag in span.flags if flag in EXCLUDING]
+            video = coded.videos.get(span.video)
+            reasons += [EXCLUDED_IN_REVIEW] * bool(video and video.excluded)
             row[EXCLUDE_REASON] = " ".join([*reasons, fields.get(EXCLUDE_REASON, "")]).strip()
             rows.setdefault(span.video, []).append(fields | row)
         else:
@@ -147,3 +155,42 @@ def _measured(
         # The notes say more exactly why the codes end.
         table["flags"] = table["flags"].str.replace("past_end_of_codes", "")
         yield table, looks
+
+
+def publish(
+    parts: Sequence[ResponseTables],
+    skipped: Sequence[Skip] | None,
+    folder: ResultFolder,
+    settings: MeasureSettings,
+    exports: Collection[str],
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Write the study's tables and exports. With `skipped` None, that table stays as it is."""
+    measured = [part for part in parts if len(part.trials)]
+    trials = pd.concat(
+        [part.trials for part in measured] or [pd.DataFrame(columns=_FIRST_COLUMNS)],
+        ignore_index=True,
+    )
+    summaries = pd.DataFrame([part.summary for part in parts] or {"response": []}).round(4)
+    left_out = pd.DataFrame(skipped, columns=list(Skip._fields))
+    with tempfile.TemporaryDirectory(dir=folder.path, prefix=".") as scratch:
+        output = Output(Path(scratch))
+        for part in measured:
+            name = part.summary["response"]
+            add_samples(output, name, part.joined_looks, part.joined_trials, settings, exports)
+        tables = {"trials.csv": trials, "responses.csv": summaries, "skipped.csv": left_out}
+        for name, table in ({file: output.table(file) for file in output.tables} | tables).items():
+            write_table(_for_r(table), output.folder / name)
+        for name in LOOKIT_TABLES:
+            if name == "skipped.csv" and skipped is None:
+                continue
+            if (output.folder / name).exists():
+                (output.folder / name).replace(folder.path / name)
+            else:
+                (folder.path / name).unlink(missing_ok=True)
+    return trials, summaries, left_out
+
+
+def _for_r(table: pd.DataFrame) -> pd.DataFrame:
+    """Base R reads TRUE and FALSE as logical, and True and False as text."""
+    names = [name for name in ("exclude", "excluded", "completed", "habituated") if name in table]
+    return table.assign(**{name: table[name].map({True: "TRUE", False: "FALSE"}) for name in names})

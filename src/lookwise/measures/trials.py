@@ -22,6 +22,7 @@ from lookwise.measures.settings import LISTENING_WINDOW_MS, MeasureSettings, Rul
 KEY_COLUMNS = ["trial", "onset_ms", "offset_ms"]
 EXCLUDE_REASON = "exclude_reason"
 """A trial with any text in this column is excluded, and the text joins its flags."""
+EXCLUDED_IN_REVIEW = "excluded_in_review"
 _TOTALS = ["left_ms", "right_ms", "away_ms", "missing_ms", "looking_ms", "coverage"]
 _LOOKS = ["first_look", "first_look_latency_ms", "longest_look", "longest_look_ms", "looks"]
 _WINDOW = [f"window_{part}_ms" for part in ("onset", "offset", "left", "right", "looking")]

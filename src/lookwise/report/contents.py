@@ -62,11 +62,11 @@ def read_contents(folder: Path) -> Contents:
     contents = Contents()
     if (folder / LOOKIT_RUN).is_file():
         contents.lookit = _read_run(folder / LOOKIT_RUN)
-    measured = _measured_in(folder)
+    measured = measured_in(folder)
     if measured is not None:
         contents.measure_settings = dict(_read_run(measured).get("settings") or {})
         _read_tables(measured.parent, contents)
-    for path in _run_files(folder):
+    for path in run_files(folder):
         try:
             name = path.relative_to(folder).as_posix().removesuffix(_RUN_ENDING)
             result = Result(name, path, _read_run(path))
@@ -93,7 +93,7 @@ def read_result_table(path: Path, *columns: str) -> pd.DataFrame:
     )
 
 
-def _measured_in(folder: Path) -> Path | None:
+def measured_in(folder: Path) -> Path | None:
     """Give the record of the folder's own trials, or else of its one subfolder with measures."""
     for pattern in (LOOKIT_RUN, MEASURE_RUN, f"*/{MEASURE_RUN}"):
         if len(found := list(folder.glob(pattern))) == 1:
@@ -118,7 +118,7 @@ def _read_tables(folder: Path, contents: Contents) -> None:
         trials["exclude"] = stated.str.lower().isin(["true", "1"])
 
 
-def _run_files(folder: Path) -> Iterator[Path]:
+def run_files(folder: Path) -> Iterator[Path]:
     """Hidden folders are passed over, and so are responses that a Lookit run left out."""
     record = folder / LOOKIT_RUN
     run = _read_run(record) if record.is_file() else {}
@@ -129,7 +129,7 @@ def _run_files(folder: Path) -> Iterator[Path]:
         if path.name.endswith(_RUN_ENDING):
             yield path
         elif path.is_dir() and not path.is_symlink() and path.suffix != f".{OBSERVATIONS}":
-            yield from _run_files(path)
+            yield from run_files(path)
 
 
 def _read_run(path: Path) -> dict[str, Any]:

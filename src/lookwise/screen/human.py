@@ -42,6 +42,10 @@ class HumanWork:
         """The reason, or nothing."""
         return str((self.journal.latest("excluded") or {}).get("reason", ""))
 
+    def face_alone(self) -> "HumanWork":
+        """Give the choice of face without any code, for a check of the machine's own work."""
+        return HumanWork(Journal(self.journal.standing("face")))
+
     def over(
         self, labels: pd.DataFrame | None, time_ms: Floats, mirrored: bool, layout: str
     ) -> pd.DataFrame | None:
@@ -80,8 +84,8 @@ class HumanWork:
             )
         return notes
 
-    def summary(self, frames: pd.DataFrame) -> dict[str, Any]:
-        """Give the `human` part of `run.json`."""
+    def summary(self, frames: pd.DataFrame, notes: Sequence[str]) -> dict[str, Any]:
+        """Give the `human` part of `run.json`, whose last warnings are the `notes`."""
         mark = self.journal.latest("mirrored")
         return {
             "revision": self.journal.revision,
@@ -89,6 +93,7 @@ class HumanWork:
             "checked": round(float((frames["source"] == "human").mean()), 4),
             "mirror_mark": mark and mark["id"],
             "excluded": self.excluded,
+            "notes": len(notes),
         }
 
 

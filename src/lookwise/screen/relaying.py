@@ -61,11 +61,12 @@ def lay_over(recording: StoredRecording) -> tuple[pd.DataFrame, pd.DataFrame, pd
     doubts = doubts.assign(rank=np.arange(len(doubts)) + 1)
     for ending, table in (("frames.csv", frames), ("looks.csv", looks), (DOUBTS, doubts)):
         write_table(table, recording.file(ending))
+    notes = human.notes(mirroring.mirrored, None, layout)
     recording.write_run(
         "refine",
         sides=run["sides"] | {"mirrored": mirroring.state, "evidence": mirroring.evidence},
-        human=human.summary(frames),
-        warnings=run["warnings"] + human.notes(mirroring.mirrored, None, layout),
+        human=human.summary(frames, notes),
+        warnings=run["warnings"] + notes,
     )
     return frames, looks, doubts
 

@@ -164,6 +164,6 @@ def write_result(
         calibration=asdict(coded.screen),
         quality=asdict(coded.quality),
         human_frames=int((frames["source"] == "human").sum()),
-        human=clip.human.summary(frames),
+        human=clip.human.summary(frames, notes),
     )
     return ScreenResult(recording, frames, looks, mirroring, coded.quality, warnings)

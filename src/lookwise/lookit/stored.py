@@ -1,0 +1,143 @@
+"""Coding and measuring a Lookit study again, after human work, without its download."""
+
+import json
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from lookwise.codes.files import write_json
+from lookwise.codes.looks import frame_offsets
+from lookwise.codes.sides import Mirroring
+from lookwise.errors import InputError
+from lookwise.formats.finding import LOOKIT_RUN
+from lookwise.lookit.coding import CodedResponse, CodedVideo, code_clips
+from lookwise.lookit.folder import ResultFolder
+from lookwise.lookit.names import VideoName
+from lookwise.lookit.plan import Plan
+from lookwise.lookit.responses import Frame, Response
+from lookwise.lookit.spans import Span
+from lookwise.lookit.tables import publish, tabulate
+from lookwise.measures.settings import Habituation, MeasureSettings
+from lookwise.report.page import write_report
+from lookwise.screen.quality import Quality
+from lookwise.screen.stored import StoredRecording, stored_clip
+
+_RESPONSE = ".response.json"
+"""A response's trials, as they were placed. It holds no field that `trials.csv` may not."""
+_BEHIND = ".tables-behind"
+_EXPORTS = {"eyetrackingr": "eyetrackingr.csv", "peekbank": "peekbank_trials.csv"}
+_SPAN_FIELDS = [field.name for field in fields(Span) if field.name not in ("frame", "video")]
+
+
+def keep_response(plan: Plan, coded: CodedResponse, folder: Path, order: int) -> None:
+    """`order` is its place in the tables."""
+    trials = [
+        [span.video.stem, {name: getattr(span, name) for name in _SPAN_FIELDS}, columns]
+        for span, columns in plan.trials
+    ]
+    kept = {"order": order, "about": plan.response.about, "runner": plan.runner, "trials": trials}
+    kept |= {"videos": [video.stem for video in coded.videos], "mirroring": asdict(coded.mirroring)}
+    kept |= {"accuracy": coded.accuracy, "attention": coded.attention}
+    # A design's empty number is NaN, which strict JSON lacks.
+    write_json(
+        json.loads(json.dumps(kept), parse_constant=lambda _: None), folder / plan.name / _RESPONSE
+    )
+
+
+def clips_beside(run_file: Path) -> list[StoredRecording]:
+    """Give the clips of the response that this result belongs to, or none."""
+    if not run_file.with_name(_RESPONSE).is_file():
+        return []
+    clips = list(_clips(run_file.parent).values())
+    return clips if StoredRecording.of(run_file) in clips else []
+
+
+def code_again(response: Path) -> None:
+    """Code the clips in a response's folder with their human work."""
+    response.with_name(_BEHIND).touch()
+    stored = {video: stored_clip(recording) for video, recording in _clips(response).items()}
+    settings = next(iter(stored.values()))[1]
+    coded = code_clips({video: clip for video, (clip, _, _) in stored.items()}, settings)
+    checks = {"accuracy": coded.accuracy, "attention": coded.attention}
+    write_json(_kept(response) | checks, response / _RESPONSE)
+
+
+def tables_are_behind(folder: Path) -> bool:
+    return (folder / _BEHIND).is_file()
+
+
+def measure_again(folder: Path) -> None:
+    """Write the study's tables, exports and report from the codes as they now are."""
+    if not tables_are_behind(folder):
+        return
+    began = (folder / _BEHIND).stat().st_mtime_ns
+    run, results = json.loads((folder / LOOKIT_RUN).read_bytes()), ResultFolder(folder)
+    settings, sides = _settings(run["settings"]), run["settings"]["layout"] == "sides"
+    responses = {path.parent: _kept(path.parent) for path in folder.glob(f"*/{_RESPONSE}")}
+    if unknown := results.responses() - {*run["left_out"], *(path.name for path in responses)}:
+        cause = f"the trials of {min(unknown)} are not stored"
+        raise InputError(folder, cause, "Run lookwise lookit again, which keeps the edits")
+    parts = [
+        tabulate(_plan(path.name, kept), _coded(path, kept), settings, sides=sides)
+        for path, kept in sorted(responses.items(), key=lambda item: item[1]["order"])
+        if path.name not in run["left_out"]
+    ]
+    exports = [name for name, file in _EXPORTS.items() if (folder / file).is_file()]
+    publish(parts, None, results, settings, exports)
+    write_report(folder)
+    if (folder / _BEHIND).stat().st_mtime_ns == began:
+        (folder / _BEHIND).unlink()
+
+
+def _kept(response: Path) -> dict[str, Any]:
+    return dict(json.loads((response / _RESPONSE).read_bytes()))
+
+
+def _video(stem: str) -> VideoName:
+    video = VideoName.parse(stem)
+    assert video is not None
+    return video
+
+
+def _clips(response: Path) -> dict[VideoName, StoredRecording]:
+    stems = _kept(response)["videos"]
+    return {_video(stem): StoredRecording.of(response / f"{stem}.run.json") for stem in stems}
+
+
+def _settings(stored: dict[str, Any]) -> MeasureSettings:
+    values = {field.name: stored[field.name] for field in fields(MeasureSettings)}
+    values = {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
+    habituation = values["habituation"] and Habituation(**values["habituation"])
+    return MeasureSettings(**values | {"habituation": habituation})
+
+
+def _plan(uuid: str, kept: dict[str, Any]) -> Plan:
+    trials = [
+        (
+            Span(frame=Frame(span["trial"]), video=_video(stem), **span),
+            {name: float("nan") if value is None else value for name, value in columns.items()},
+        )
+        for stem, span, columns in kept["trials"]
+    ]
+    return Plan(Response(uuid, kept["about"]), kept["runner"], {}, trials, [], [])
+
+
+def _coded(response: Path, kept: dict[str, Any]) -> CodedResponse:
+    coded = CodedResponse(
+        Mirroring(**kept["mirroring"]), {}, {}, kept["accuracy"], kept["attention"]
+    )
+    for video, recording in _clips(response).items():
+        run = recording.run()
+        time_ms = pd.read_csv(recording.file("frames.csv"), usecols=["time_ms"])["time_ms"]
+        coded.mirroring = Mirroring(run["sides"]["mirrored"], run["sides"]["evidence"])
+        coded.videos[video] = CodedVideo(
+            pd.read_csv(recording.file("looks.csv")),
+            Quality(**run["quality"]),
+            run["input"]["first_frame_offset_ms"],
+            float(frame_offsets(time_ms.to_numpy(float))[-1]),
+            run["warnings"][: len(run["warnings"]) - run["human"]["notes"]],
+            run["human"]["excluded"],
+        )
+    return coded

@@ -1,0 +1,92 @@
+"""The exact frame that a row of a table is about, as a JPEG."""
+
+import threading
+from collections import deque
+from collections.abc import Generator
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from lookwise.arrays import Floats
+from lookwise.media.frames import Frame, read_frames
+from lookwise.media.index import Chunk, is_photo, is_timed_by_order, open_video, unreadable
+
+_KEPT_PIXELS = 100_000_000  # of decoded frames, so that a step back need not decode again
+_MOST_KEPT = 300
+_NEAR_MS = 1500  # decoding on is then quicker than a seek
+_ROUNDING_MS = 0.01
+
+
+class Pictures:
+    """Finds frames by their own times, so the rate may vary and a damaged frame shifts nothing."""
+
+    def __init__(self, video: Path, time_ms: Floats, first_frame_offset_ms: float) -> None:
+        self._video, self._container_ms = video, time_ms + first_frame_offset_ms
+        self._frames: Generator[Frame] | None = None
+        self._kept: deque[Frame] = deque()
+        self._room = 0
+        self._lock = threading.Lock()
+
+    def jpeg(self, row: int) -> bytes:
+        with self._lock:
+            frame = self._frame(row)
+            picture = cv2.cvtColor(frame.picture, cv2.COLOR_RGB2BGR)
+            del frame.picture  # the decoder's own form is half the size
+        return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
+
+    def _frame(self, row: int) -> Frame:
+        """Give the frame that shows at the row's time. Of frames that share a time, its own."""
+        wanted = self._container_ms[row]
+        twin = row - int(np.searchsorted(self._container_ms, wanted))
+        kept = self._kept
+        if not kept or wanted < kept[0].container_ms - _ROUNDING_MS:
+            self._start(_key_before(self._video, wanted)[0])
+        elif wanted > kept[-1].container_ms + _NEAR_MS:
+            key, key_ms = _key_before(self._video, wanted)
+            if key_ms > kept[-1].container_ms:
+                self._start(key)
+        while not kept or kept[-1].container_ms <= wanted + _ROUNDING_MS:
+            if (frame := next(self._frames or iter(()), None)) is None:
+                break
+            self._keep(frame)
+        if not kept:
+            raise unreadable(self._video, f"frame {row} cannot be decoded")
+        if same := [frame for frame in kept if abs(frame.container_ms - wanted) <= _ROUNDING_MS]:
+            return same[min(twin, len(same) - 1)]
+        return next((frame for frame in reversed(kept) if frame.container_ms < wanted), kept[0])
+
+    def _start(self, key: int | None) -> None:
+        if self._frames is not None:
+            self._frames.close()
+        self._kept.clear()
+        self._frames = (frame for frame in read_frames(self._video, Chunk(key=key, start=key)))
+
+    def _keep(self, frame: Frame) -> None:
+        if not self._room:
+            self._room = int(np.clip(3 * _KEPT_PIXELS // frame.picture.size, 8, _MOST_KEPT))
+        self._kept.append(frame)
+        if len(self._kept) > self._room:
+            self._kept.popleft()
+
+
+def _key_before(video: Path, container_ms: float) -> tuple[int | None, float]:
+    """Give the stamp and time of a key frame at or before a time. None is the file's start."""
+    if is_photo(video):
+        return None, 0.0
+    container, stream = open_video(video)
+    ms_per_tick = float(stream.time_base or 1) * 1000
+    with container:
+        # Some containers land after the time asked for: ask again from further back.
+        for back_ms in () if is_timed_by_order(container, stream) else (0, 2000, 30_000):
+            try:
+                container.seek(round((container_ms - back_ms) / ms_per_tick), stream=stream)
+                keys = (p for p in container.demux(stream) if p.size and p.is_keyframe)
+                packet = next(keys, None)
+            except av.FFmpegError:
+                continue
+            stamp = None if packet is None else packet.dts if packet.pts is None else packet.pts
+            if stamp is not None and 0 < stamp * ms_per_tick <= container_ms + _ROUNDING_MS:
+                return stamp, stamp * ms_per_tick
+    return None, 0.0

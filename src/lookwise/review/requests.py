@@ -1,0 +1,68 @@
+"""What the page may ask for."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+Remark = Annotated[str, StringConstraints(strip_whitespace=True, max_length=300)]
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, extra="forbid")
+
+
+class Stretch(Request):
+    """The frames from `first` up to, and without, `stop`."""
+
+    first: int = Field(ge=0)
+    stop: int
+
+
+class Look(Stretch):
+    target: Literal["left", "right", "on", "away", "missing"]
+    reason: Remark = ""
+
+
+class Coding(Request):
+    kind: Literal["code", "accept"]
+    looks: list[Look] = Field(min_length=1)
+    mirrored: bool
+    """By which the page named the sides. Another tab may have changed it since."""
+
+
+class Finish(Request):
+    kind: Literal["finish"]
+    sample: str
+
+
+class Face(Request):
+    kind: Literal["face"]
+    frame: int = Field(ge=0)
+    x: float
+    y: float
+
+
+class Mirrored(Request):
+    kind: Literal["mirrored"]
+    mirrored: bool
+
+
+class Excluded(Request):
+    kind: Literal["excluded"]
+    reason: Remark
+    """Nothing takes the recording back in."""
+
+
+class Undo(Request):
+    kind: Literal["undo", "redo"]
+
+
+ScreenEdit = Annotated[
+    Coding | Finish | Face | Mirrored | Excluded | Undo, Field(discriminator="kind")
+]
+
+
+class Sample(Request):
+    coders: list[Name] = Field(min_length=1, max_length=2)
+    share: float = Field(gt=0, le=1)
