@@ -168,17 +168,21 @@ def update_room(
     recording, run = stored_run(Path(run_file))
     try:
         setup = Setup.from_json(run["settings"]).updated(model, regions, names, lens, start)
-        paths = [Path(part["path"]) for part in run["input"].get("parts", [])]
-        parts = _parts(recording, paths) or [recording]
-        seen = [people_in_store(part.file(OBSERVATIONS)) for part in parts]
-        people = one_after_another(seen, paths) if paths else seen[0]
-        result, _, facts = _code(recording, people, setup)
+        result, _, facts = _code(recording, stored_people(recording, run), setup)
     except (FileNotFoundError, KeyError) as error:
         cause = "its stored observations are absent or incomplete"
         raise InputError(run_file, cause, "Run `lookwise room` on the input again") from error
     _write_tables(result)  # run.json stays meanwhile, so that an interrupted update can be repeated
     recording.write_run("room", **facts)
     return result
+
+
+def stored_people(recording: Recording, run: dict[str, Any]) -> People:
+    """Read the observations of a result, which may be of several files."""
+    paths = [Path(part["path"]) for part in run["input"].get("parts", [])]
+    parts = _parts(recording, paths) or [recording]
+    seen = [people_in_store(part.file(OBSERVATIONS)) for part in parts]
+    return one_after_another(seen, paths) if paths else seen[0]
 
 
 def check_is_of_one(recordings: int, names: FileOption, start: datetime | str | None) -> None:

@@ -93,6 +93,11 @@ def read_labels(path: Path) -> Labels:
     source = sources[0]
     if source == "coco" and np.isin(stacked[..., 2], (0, 1, 2)).all():
         source = "labelled"
+    if (
+        len(stated := {str(record.get("keypoint_source", source)) for record in records.values()})
+        == 1
+    ):
+        (source,) = stated
     eye = np.where(np.isnan(eyes), head_centroid(keypoints), eyes)
     plain = [
         {name: str(value) for name, value in record.items() if isinstance(value, str | int | float)}
