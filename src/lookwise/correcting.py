@@ -6,9 +6,12 @@ from pathlib import Path
 from filelock import FileLock
 
 from lookwise.codes.journal import revision_of
-from lookwise.errors import InputError
+from lookwise.codes.results import HUMAN
+from lookwise.errors import InputError, UsageError
 from lookwise.lookit import stored as lookit
 from lookwise.report.contents import run_files
+from lookwise.room.run import update_room
+from lookwise.room.stored import human_hashes
 from lookwise.screen.coder import LabModel
 from lookwise.screen.human import edits_file
 from lookwise.screen.model_files import load_model
@@ -25,13 +28,15 @@ def apply_human_work(folder: str | Path) -> list[InputError]:
 
     `review` does this as it goes. It is needed only after `review` was killed.
     """
-    failures, folder = [], Path(folder)
-    for run_file in run_files(folder):
-        try:
-            update_result(run_file)
-        except InputError as error:
-            failures.append(error)
-    update_study(folder)
+    if not Path(folder).is_dir():
+        raise UsageError(f"{folder} is not a folder. Name the one that holds the results.")
+    failures, runs = [], list(run_files(Path(folder)))
+    for update, paths in ((update_result, runs), (update_study, sorted(studies_of(runs)))):
+        for path in paths:
+            try:
+                update(path)
+            except InputError as error:
+                failures.append(error)
     return failures
 
 
@@ -41,8 +46,12 @@ def sitting_of(run_file: Path) -> list[StoredRecording]:
 
 
 def is_behind(recording: StoredRecording) -> bool:
-    revision = revision_of(edits_file(recording))
-    return bool(revision) and revision != recording.run().get("human", {}).get("revision")
+    if not recording.file(HUMAN).is_dir():
+        return False
+    run, revision = recording.run(), revision_of(edits_file(recording))
+    if run["command"] == "room":
+        return bool(human_hashes(recording) != run.get("human_files"))
+    return revision not in (0, run.get("human", {}).get("revision"))
 
 
 def update_result(run_file: Path) -> None:
@@ -71,7 +80,10 @@ def studies_of(run_files: Iterable[Path]) -> set[Path]:
 
 
 def _code_again(recording: StoredRecording) -> None:
-    if recording.run()["command"] == "refine":
+    command = recording.run()["command"]
+    if command == "room":
+        update_room(recording.path)
+    elif command == "refine":
         lay_over(recording)
     elif lookit.clips_beside(recording.path):
         lookit.code_again(recording.out)

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from lookwise.errors import InputError
+from lookwise.errors import InputError, UsageError
 
 JOURNAL_VERSION = 1
 UNDO = "undo"
@@ -48,7 +48,14 @@ class Journal:
         own = (edit for edit in reversed(self.standing()) if edit["coder"] == coder)
         return next((edit for edit in own if edit["kind"] not in (UNDO, *fixed)), None)
 
-    def to_redo(self, coder: str) -> Edit | None:
+    def reversal(self, coder: str, *, redo: bool, fixed: Sequence[str] = ()) -> tuple[Edit, Edit]:
+        """Give the line that an undo or a redo takes back, and the edit that it is about."""
+        last = self._to_redo(coder) if redo else self.to_undo(coder, fixed)
+        if last is None:
+            raise UsageError(f"You have nothing to {'redo' if redo else 'undo'} in this recording.")
+        return last, next(edit for edit in self.edits if edit["id"] == last.get("of", last["id"]))
+
+    def _to_redo(self, coder: str) -> Edit | None:
         """Give the coder's last undo, unless they have made a new edit since."""
         plain = {edit["id"] for edit in self.edits if edit["kind"] != UNDO}
         own = (edit for edit in reversed(self.standing()) if edit["coder"] == coder)

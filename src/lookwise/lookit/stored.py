@@ -62,6 +62,7 @@ def code_again(response: Path) -> None:
     coded = code_clips({video: clip for video, (clip, _, _) in stored.items()}, settings)
     checks = {"accuracy": coded.accuracy, "attention": coded.attention}
     write_json(_kept(response) | checks, response / _RESPONSE)
+    response.with_name(_BEHIND).touch()  # another process may have measured meanwhile
 
 
 def tables_are_behind(folder: Path) -> bool:

@@ -70,7 +70,7 @@ def read_contents(folder: Path) -> Contents:
         try:
             name = path.relative_to(folder).as_posix().removesuffix(_RUN_ENDING)
             result = Result(name, path, _read_run(path))
-            if result.run.get("command") == "room":
+            if result.run.get("command") in ("room", "room-merge"):
                 contents.rooms.append(result)
             elif result.file("looks.csv").is_file():
                 contents.screens.append(result)

@@ -1,9 +1,7 @@
 """The server's routes. A recording is named by its entry in the catalog, never by a path."""
 
-import threading
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Depends, FastAPI, HTTPException, Query, Request
 from fastapi.responses import FileResponse, JSONResponse, Response
@@ -11,12 +9,10 @@ from starlette.types import ASGIApp
 
 from lookwise.errors import LookwiseError, UsageError
 from lookwise.review import blind, requests
-from lookwise.review.catalog import GOAL, Catalog
+from lookwise.review.catalog import GOAL
+from lookwise.review.desk import Desk, NotHereError
 from lookwise.review.guard import Guard
-from lookwise.review.pictures import Pictures
 from lookwise.review.screens import ScreenView
-from lookwise.review.worker import Updater
-from lookwise.screen.stored import StoredRecording
 
 _STATIC = Path(__file__).with_name("static")
 # Stated here, since Windows takes a script's type from its registry.
@@ -26,64 +22,10 @@ _TYPES = {
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
 }
-_MOST_OPEN = 2
 _BYTES = "application/octet-stream"
 
-Kept = TypeVar("Kept")
 Coder = Annotated[requests.Name, Query()]
 IsBlind = Annotated[bool, Query(alias="blind")]
-
-
-class Desk:
-    """What one launch has open."""
-
-    def __init__(self, catalog: Catalog, coder: str | None) -> None:
-        self.catalog, self.coder, self.updater = catalog, coder, Updater()
-        self.editing = threading.Lock()
-        self._views: dict[str, ScreenView] = {}
-        self._pictures: dict[str, Pictures] = {}
-        self._opening = threading.Lock()
-
-    def recording(self, name: str) -> StoredRecording:
-        if name not in self.catalog.recordings:
-            raise HTTPException(404, "This folder has no such recording.")
-        return self.catalog.recordings[name]
-
-    def view(self, name: str, *, fresh: bool = False) -> ScreenView:
-        """Only the page's loading of codes waits for the tables to be read again."""
-        recording, view = self.recording(name), self._views.get(name)
-        if view is None or (fresh and view.stamp != recording.path.stat().st_mtime_ns):
-            earlier, view = view, ScreenView(recording)
-            with self._opening:
-                if earlier is None or earlier.run["input"] != view.run["input"]:
-                    self._pictures.pop(name, None)
-                _keep(self._views, name, lambda: view, replace=True)
-        return view
-
-    def pictures(self, name: str) -> Pictures:
-        view = self.view(name)
-        offset_ms = view.run["input"].get("first_frame_offset_ms") or 0
-
-        def opened() -> Pictures:
-            return Pictures(self.catalog.video(view.recording), view.time_ms, offset_ms)
-
-        with self._opening:
-            return _keep(self._pictures, name, opened)
-
-    def state(self, name: str, coder: str, is_blind: bool) -> dict[str, Any]:
-        errors = self.updater.errors
-        error = errors.get(self.recording(name).path) or errors.get(self.catalog.folder)
-        return self.view(name).state(coder, is_blind) | {"error": error}
-
-
-def _keep(
-    kept: dict[str, Kept], name: str, make: Callable[[], Kept], replace: bool = False
-) -> Kept:
-    earlier = kept.pop(name, None)
-    kept[name] = make() if earlier is None or replace else earlier
-    for old in list(kept)[:-_MOST_OPEN]:
-        del kept[old]
-    return kept[name]
 
 
 async def _desk(request: Request) -> Desk:
@@ -105,8 +47,7 @@ def recordings(desk: Open) -> Response:
 
 @routes.get("/api/codes")
 def codes(desk: Open, name: str, coder: Coder, is_blind: IsBlind = False) -> Response:
-    content = desk.view(name, fresh=True).codes(coder, is_blind, desk.catalog.trials(name))
-    return Response(content, media_type=_BYTES)
+    return Response(desk.codes(name, coder, is_blind), media_type=_BYTES)
 
 
 @routes.get("/api/state")
@@ -122,25 +63,24 @@ def edit(
     asked: Annotated[requests.ScreenEdit, Body()],
     is_blind: IsBlind = False,
 ) -> Response:
-    view = desk.view(name)
-    with desk.editing:
-        done = view.edit(asked, coder, is_blind)
-    if not is_blind:
-        desk.updater.ask(view.recording.path)
-    about = {"kind": done["kind"], "onset_ms": done.get("looks", [{}])[0].get("onset_ms")}
-    return JSONResponse(desk.state(name, coder, is_blind) | {"edit": about})
+    return JSONResponse(desk.edit_screen(name, asked, coder, is_blind))
+
+
+@routes.post("/api/room-edit")
+def edit_room(
+    desk: Open, name: str, coder: Coder, asked: Annotated[requests.RoomEdit, Body()]
+) -> Response:
+    return JSONResponse(desk.edit_room(name, asked, coder))
 
 
 @routes.get("/api/frame")
 def frame(desk: Open, name: str, frame: int) -> Response:
-    if not 0 <= frame < len(desk.view(name).time_ms):
-        raise HTTPException(404, "The recording has no such frame.")
-    return Response(desk.pictures(name).jpeg(frame), media_type="image/jpeg")
+    return Response(desk.jpeg(name, frame), media_type="image/jpeg")
 
 
 @routes.get("/api/faces")
 def faces(desk: Open, name: str, frame: int) -> Response:
-    return JSONResponse(desk.view(name).faces(frame))
+    return JSONResponse(desk.view_of(ScreenView, name).faces(frame))
 
 
 @routes.get("/api/blind")
@@ -199,4 +139,5 @@ def make_app(desk: Desk, token: str, port: int) -> ASGIApp:
 
 
 def _plain_error(_: Request, error: Exception) -> Response:
-    return JSONResponse({"detail": str(error)}, 400 if isinstance(error, UsageError) else 409)
+    status = {NotHereError: 404, UsageError: 400}.get(type(error), 409)
+    return JSONResponse({"detail": str(error)}, status)

@@ -127,7 +127,7 @@ def _open_trials(catalog: Catalog) -> Iterator[tuple[StoredRecording, dict[str, 
         if row["command"] == "room" or row["excluded"]:
             continue
         try:
-            catalog.video(recording)
+            catalog.video(recording, recording.run()["input"])
         except InputError:
             continue
         time_ms = pd.read_csv(recording.file("frames.csv"), usecols=["time_ms"])[

@@ -1,6 +1,7 @@
 """The results in a folder, their videos and their trials. Nothing else is ever opened."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,8 @@ from lookwise.errors import InputError, UsageError
 from lookwise.formats.model import Codes, ReadOptions, no_trials
 from lookwise.formats.recording import facts_of_run
 from lookwise.formats.trials import TrialSource
+from lookwise.lookit.names import VideoName
+from lookwise.lookit.stored import clips_beside
 from lookwise.media.index import MEDIA_SUFFIXES
 from lookwise.report.contents import measured_in, run_files
 from lookwise.screen.stored import StoredRecording
@@ -25,6 +28,13 @@ _WORST_FIRST = {"poor": 0, "check": 1, "": 2, "good": 3}
 _HASHED_BYTES = 50_000_000  # a longer video is known by its size, so that it opens at once
 
 
+def _is_same(video: Path, source: Mapping[str, Any]) -> bool:
+    size = video.stat().st_size
+    if size != source.get("bytes"):
+        return False
+    return size > _HASHED_BYTES or sha256_of(video) == source["sha256"]
+
+
 class Catalog:
     def __init__(self, folder: Path, videos: Path | None, trials: Path | None) -> None:
         for path in (folder, videos):
@@ -32,7 +42,7 @@ class Catalog:
                 raise UsageError(f"{path} is not a folder. Name one that exists.")
         self.folder, self._videos, self._trials = folder.resolve(), videos, trials
         self._rows: dict[str, tuple[int, dict[str, Any]]] = {}
-        self._moved: dict[Path, Path] = {}
+        self._sources: dict[Path, TrialSource] = {}
         self.unread: list[str] = []
         self.recordings: dict[str, StoredRecording] = {}
         for path in run_files(self.folder):
@@ -46,7 +56,7 @@ class Catalog:
             cause = f"{folder} holds no result of screen, lookit, refine or room"
             raise UsageError(f"{cause}. Name a folder that one of them wrote into.")
         if trials is not None:
-            _ = self._trial_source  # a fault in a file that was named is told at once
+            self._trial_source(trials)  # a fault in a file that was named is told at once
 
     def rows(self) -> list[dict[str, Any]]:
         """List the recordings, the worst first. The order does not change as they are checked."""
@@ -64,8 +74,10 @@ class Catalog:
         run = json.loads(recording.path.read_bytes())
         quality, human = run.get("quality", {}), run.get("human", {})
         sureness = (quality.get("confidence") or 0) * quality.get("coverage", 0)
+        video = VideoName.parse(recording.name)  # Lookit's names are too long to read
         row = {
             "name": name,
+            "label": f"{video.response[:8]} / {video.frame}" if video else name,
             "command": run["command"],
             "verdict": quality.get("verdict", ""),
             "reasons": quality.get("reasons", []),
@@ -77,32 +89,23 @@ class Catalog:
         self._rows[name] = stamp, row
         return row
 
-    def video(self, recording: StoredRecording) -> Path:
-        """Give the video that a result was made from, where it was or where it has gone."""
-        run = recording.run()
-        stated = run["input"].get("video" if run["command"] == "refine" else "path")
+    def video(self, recording: StoredRecording, source: Mapping[str, Any]) -> Path:
+        """Give the video of a result's `input`, where it was or where it has gone."""
+        is_refined = "video" in source  # its input is a coding file, which names a video at most
+        stated = source["video" if is_refined else "path"]
         path = Path(stated or f"{recording.name}.mp4")
-        if stated and self._is_input(path, run):
-            return path
-        if path not in self._moved:
-            alike = self._videos_by_stem.get(path.stem.casefold(), [])
-            found = [other for other in alike if self._is_input(other, run)]
-            if len(found) != 1 and (run["command"] == "refine" or not found):
-                cause = "the video is not there, or is not the one that was coded"
-                raise InputError(path, cause, "Give its folder as --videos")
-            self._moved[path] = found[0]
-        return self._moved[path]
 
-    @staticmethod
-    def _is_input(path: Path, run: dict[str, Any]) -> bool:
-        if path.suffix.lower() not in MEDIA_SUFFIXES or not path.is_file():
-            return False
-        if run["command"] == "refine":  # its input is a coding file
-            return True
-        size = path.stat().st_size
-        if size != run["input"].get("bytes"):
-            return False
-        return size > _HASHED_BYTES or sha256_of(path) == run["input"]["sha256"]
+        def fits(video: Path) -> bool:
+            is_video = video.suffix.lower() in MEDIA_SUFFIXES and video.is_file()
+            return is_video and (is_refined or _is_same(video, source))
+
+        if stated and fits(path):
+            return path
+        found = list(filter(fits, self._videos_by_stem.get(path.stem.casefold(), [])))
+        if not found or (is_refined and len(found) > 1):
+            cause = "the video is not there, or is not the one that was coded"
+            raise InputError(path, cause, "Give its folder as --videos")
+        return found[0]
 
     @cached_property
     def _videos_by_stem(self) -> dict[str, list[Path]]:
@@ -113,19 +116,19 @@ class Catalog:
         return found
 
     def trials(self, name: str) -> pd.DataFrame:
-        """Give a recording's trials on the clock of its frames, or none."""
-        path, columns = self.recordings[name].path, list(no_trials())
+        """Give the trials that were named, or else a `lookit`'s or `measure`'s, or none."""
+        path = self.recordings[name].path
+        record = measured_in(path.parent.parent if clips_beside(path) else self.folder)
+        table = self._trials or (record and record.with_name("trials.csv"))
         with suppress(InputError):  # the table need not name every recording
-            if self._trial_source is not None:
+            if table is not None:
                 codes = Codes(
                     path, "looks", no_trials(), no_trials(), None, None, facts_of_run(path)
                 )
-                return self._trial_source.trials_for(name, codes)[columns]
+                return self._trial_source(table).trials_for(name, codes)[list(no_trials())]
         return no_trials()
 
-    @cached_property
-    def _trial_source(self) -> TrialSource | None:
-        """Take the trials that were named, or else those of a `lookit` or `measure` here."""
-        record = measured_in(self.folder)
-        path = self._trials or (record and record.with_name("trials.csv"))
-        return TrialSource(path, list(self.recordings), ReadOptions()) if path else None
+    def _trial_source(self, table: Path) -> TrialSource:
+        if table not in self._sources:
+            self._sources[table] = TrialSource(table, list(self.recordings), ReadOptions())
+        return self._sources[table]

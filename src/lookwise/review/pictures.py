@@ -3,6 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Generator
+from copy import copy
 from pathlib import Path
 
 import av
@@ -31,9 +32,8 @@ class Pictures:
 
     def jpeg(self, row: int) -> bytes:
         with self._lock:
-            frame = self._frame(row)
-            picture = cv2.cvtColor(frame.picture, cv2.COLOR_RGB2BGR)
-            del frame.picture  # the decoder's own form is half the size
+            # A copy is converted, so that the kept frame stays in the decoder's smaller form.
+            picture = cv2.cvtColor(copy(self._frame(row)).picture, cv2.COLOR_RGB2BGR)
         return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
 
     def _frame(self, row: int) -> Frame:

@@ -66,3 +66,46 @@ ScreenEdit = Annotated[
 class Sample(Request):
     coders: list[Name] = Field(min_length=1, max_length=2)
     share: float = Field(gt=0, le=1)
+
+
+class Head(Request):
+    """Whoever has their head at this place in this frame."""
+
+    frame: int = Field(ge=0)
+    x: float
+    y: float
+
+
+class Region(Request):
+    kind: Literal["region"]
+    name: Name
+    use: Literal["target", "television", "ignore", "seat"]
+    points: list[tuple[float, float]] = Field(min_length=3)
+
+
+class Erase(Request):
+    kind: Literal["erase"]
+    place: int = Field(ge=0)
+    name: str
+
+
+class Naming(Request):
+    kind: Literal["name"]
+    who: Head
+    name: Name
+
+
+class Target(Stretch):
+    kind: Literal["target"]
+    who: Head
+    target: Name | Head
+
+
+class Label(Request):
+    kind: Literal["label"]
+    who: Head
+    person: Name
+    point: tuple[float, float]
+
+
+RoomEdit = Annotated[Region | Erase | Naming | Target | Label | Undo, Field(discriminator="kind")]

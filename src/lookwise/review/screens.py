@@ -113,12 +113,9 @@ class ScreenView:
             journal = (
                 self._blind() if is_blind else HumanWork.read(self.recording, self._sha256).journal
             )
-            redo = asked.kind == "redo"
-            last = journal.to_redo(coder) if redo else journal.to_undo(coder, blind.FIXED)
-            if last is None:
-                raise UsageError(f"You have nothing to {asked.kind} in this recording.")
+            last, edit = journal.reversal(coder, redo=asked.kind == "redo", fixed=blind.FIXED)
             append_edit(path, UNDO, coder, self._sha256, of=last["id"])
-            return next(edit for edit in journal.edits if edit["id"] == last.get("of", last["id"]))
+            return edit
         if asked.kind not in (
             ("code", "finish") if is_blind else (*CODING, "face", "mirrored", "excluded")
         ):

@@ -11,8 +11,9 @@ import uvicorn
 from lookwise.correcting import is_behind
 from lookwise.errors import UsageError
 from lookwise.lookit.stored import tables_are_behind
-from lookwise.review.api import Desk, make_app
+from lookwise.review.api import make_app
 from lookwise.review.catalog import Catalog
+from lookwise.review.desk import Desk
 
 _LOOPBACK = "127.0.0.1"
 
@@ -84,8 +85,7 @@ def start_review(
     desk = Desk(catalog, coder.strip() if coder else None)
     server = ReviewServer(desk, port)
     # An earlier launch may have been killed before its edits reached the tables.
-    for recording in filter(is_behind, catalog.recordings.values()):
-        desk.updater.ask(recording.path)
-    if tables_are_behind(catalog.folder):
-        desk.updater.ask(next(iter(catalog.recordings.values())).path)
+    for recording in catalog.recordings.values():
+        if is_behind(recording) or tables_are_behind(recording.out.parent):
+            desk.updater.ask(recording.path)
     return server

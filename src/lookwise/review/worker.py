@@ -5,6 +5,7 @@ killed, it finishes what it was given.
 """
 
 import json
+import os
 import queue
 import signal
 import subprocess
@@ -29,39 +30,41 @@ class Updater:
     def __init__(self) -> None:
         self.errors: dict[Path, str] = {}
         """Why the tables of a result or a study could not be written."""
-        self._process: subprocess.Popen[bytes] | None = None
-        self._listener: threading.Thread | None = None
+        self.pending: set[Path] = set()
+        self._worker: tuple[subprocess.Popen[bytes], threading.Thread] | None = None
         self._lock = threading.Lock()
 
     def ask(self, run_file: Path) -> None:
         with self._lock:
-            if self._process is None or self._process.poll() is not None:
-                command = [sys.executable, "-P", "-m", __name__]
-                self._process = subprocess.Popen(command, 0, None, subprocess.PIPE, subprocess.PIPE)
-                self._listener = threading.Thread(
-                    target=self._listen, args=[self._process], daemon=True
-                )
-                self._listener.start()
-            assert self._process.stdin is not None
-            with suppress(
-                OSError
-            ):  # it has just died; the edit is safe, and the next one restarts it
-                self._process.stdin.write(json.dumps(str(run_file)).encode() + b"\n")
+            if self._worker is None or not self._worker[1].is_alive():
+                command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
+                process = subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe)
+                listener = threading.Thread(target=self._listen, args=[process], daemon=True)
+                self._worker = process, listener
+                listener.start()
+            self.pending.add(run_file)
+            assert self._worker[0].stdin is not None
+            with suppress(OSError, ValueError):  # it has just died, which the listener reports
+                self._worker[0].stdin.write(json.dumps(str(run_file)).encode() + b"\n")
 
     def close(self) -> None:
         """Wait until every table is written."""
         with self._lock:
-            if self._process and self._process.stdin and self._listener:
-                self._process.stdin.close()
-                self._listener.join()
-                self._process.wait()
-            self._process = None
+            if self._worker is not None and self._worker[0].stdin is not None:
+                self._worker[0].stdin.close()
+                self._worker[1].join()
 
     def _listen(self, process: "subprocess.Popen[bytes]") -> None:
-        assert process.stdout is not None
-        with process.stdout:
-            for path, error in map(json.loads, process.stdout):
+        with process:
+            for path, error in map(json.loads, process.stdout or ()):
                 self.errors = {p: e for p, e in (self.errors | {Path(path): error}).items() if e}
+                self.pending.discard(Path(path))
+        lost, self.pending = self.pending, set()
+        if process.returncode:
+            remedy = "Its edits are saved: run `lookwise review --apply`"
+            self.errors = self.errors | {
+                path: f"{path}: decoding was cut off. {remedy}." for path in lost
+            }
 
 
 def _attempt(update: Callable[[Path], None], path: Path) -> None:
@@ -73,7 +76,7 @@ def _attempt(update: Callable[[Path], None], path: Path) -> None:
     except Exception as error:  # one result must not stop the others' tables
         said = f"{path}: {error!r}"
     with suppress(OSError):  # the server is gone
-        sys.stdout.buffer.raw.write(json.dumps([str(path), said]).encode() + b"\n")  # type: ignore[attr-defined]
+        os.write(sys.stdout.fileno(), json.dumps([str(path), said]).encode() + b"\n")
 
 
 def _work() -> None:

@@ -180,7 +180,7 @@ export class Editor {
       "header",
       {},
       el("a.back", { href: "#" }, "‹ Recordings"),
-      el("h1.name", { title: this.name }, el("bdi", {}, this.name)),
+      el("h1.name", { title: this.name }, el("bdi", {}, this.app.listing.recordings.find((row) => row.name === this.name).label)),
       this.facts,
       el(".gap"),
       this.status,

@@ -13,7 +13,7 @@ export function showList(app) {
   const filter = el("input", { type: "search", placeholder: "Filter by name, verdict or coder" });
   filter.oninput = () => {
     const wanted = filter.value.toLowerCase();
-    for (const link of links) link.hidden = !link.textContent.toLowerCase().includes(wanted);
+    for (const link of links) link.hidden = !`${link.textContent} ${link.firstChild.title}`.toLowerCase().includes(wanted);
   };
   const titles = ["Recording", "Quality", "Why", "Checked", "By"];
   const head = el(".row.head", {}, titles.map((title) => el("span", {}, title)));
@@ -44,7 +44,7 @@ function rowOf(app, row, goal) {
   return el(
     "a.row",
     { href: app.link(row.name) },
-    el("span.name", { title: row.name }, el("bdi", {}, row.name)),
+    el("span.name", { title: row.name }, el("bdi", {}, row.label)),
     el("span", {}, el(`span.badge.${verdict || "plain"}`, {}, verdict || row.command)),
     el("span.dim", { title: why }, why),
     el("span.progress", {}, progress),

@@ -41,7 +41,7 @@ async function route() {
     if (!app.coder) await askCoder();
     if (hash !== location.hash) return;
     const row = app.listing.recordings.find((row) => row.name === name);
-    document.title = `${row?.name ?? app.listing.folder} – lookwise review`;
+    document.title = `${row?.label ?? app.listing.folder} – lookwise review`;
     if (!row) return showList(app);
     editor = new (row.command === "room" ? RoomEditor : ScreenEditor)(app, name, place.has("blind"));
     await editor.open();

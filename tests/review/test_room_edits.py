@@ -1,0 +1,69 @@
+"""Regions, names, targets and labels of a room."""
+
+import json
+
+import pandas as pd
+import pytest
+from reviewing import Coder
+
+from lookwise.correcting import apply_human_work
+from lookwise.review.worker import Updater
+from lookwise.training.room.labels import read_labels
+
+
+@pytest.fixture
+def coder(serve, room, monkeypatch):
+    monkeypatch.setattr(Updater, "ask", lambda *_: None)
+    return Coder(serve(room), "room")
+
+
+def gaze_of(room):
+    assert apply_human_work(room) == []
+    return pd.read_csv(room / "room.gaze.csv", dtype={"person": str, "target": str})
+
+
+def heads(room, frame=0):
+    gaze = gaze_of(room).query(f"frame == {frame}")
+    return [{"frame": frame, "x": x, "y": y} for x, y in gaze[["head_x", "head_y"]].to_numpy()]
+
+
+def test_edits_leave_a_person_s_own_lines_alone_and_can_be_undone(coder, room):
+    one, two, three = heads(room)
+    (room / "room.human").mkdir()
+    (room / "room.human/names.csv").write_text(
+        f"Name;time_ms;x;y;note\nAda;0;{one['x']};{one['y']};mine\n"
+    )
+    coder.edit("name", "room-edit", who=two, name="=Bo")
+    coder.edit("target", "room-edit", who=one, first=10, stop=20, target=three)
+    gaze = gaze_of(room)
+    assert set(gaze["person"]) == {"Ada", "'=Bo", "3"}
+    corrected = gaze[gaze["source"] == "human"][["frame", "person", "target"]]
+    assert corrected.to_numpy().tolist() == [[frame, "Ada", "3"] for frame in range(10, 20)]
+    assert "=Bo" in coder.codes()["people"]
+    assert coder.post("room-edit", kind="name", who=two, name="hands").status_code == 400
+    for _ in range(2):
+        coder.edit("undo", "room-edit")
+    gaze = gaze_of(room)
+    assert (set(gaze["person"]), set(gaze["source"])) == ({"Ada", "2", "3"}, {"model"})
+    assert list(pd.read_csv(room / "room.human/names.csv")["note"]) == ["mine"]
+
+
+def test_a_removed_region_comes_back_with_undo(coder, room):
+    square = [[0, 0], [50, 0], [50, 50], [0, 50]]
+    coder.edit("region", "room-edit", name="Ada", use="seat", points=square)
+    saved = (room / "room.human/regions.json").read_bytes()
+    assert json.loads(saved)["shapes"][0]["label"] == "seat:Ada"
+    assert coder.post("room-edit", kind="erase", place=0, name="other").status_code == 400
+    assert coder.edit("erase", "room-edit", place=0, name="Ada")["regions"] == []
+    coder.edit("undo", "room-edit")
+    assert (room / "room.human/regions.json").read_bytes() == saved
+
+
+def test_clicks_become_labels_that_training_reads(coder, room):
+    for person, head in enumerate(heads(room, 7), start=1):
+        point = [head["x"] + 100, head["y"] - 10 * person]
+        coder.edit("label", "room-edit", who=head, person=str(person), point=point)
+    coder.edit("undo", "room-edit")
+    labels = read_labels(room / "room-labels.jsonl")
+    assert labels.truth.round().tolist() == [[100, -10], [100, -20]]
+    assert (labels.trainable.all(), labels.source) == (True, "mmpose")
