@@ -87,12 +87,13 @@ def find_recordings(
     out: str | Path,
     suffixes: Collection[str],
     is_one_recording: Callable[[Path], bool] = lambda folder: False,
+    is_input: Callable[[Path], bool] = lambda file: True,
 ) -> list[Recording]:
     """List the files named, and those with one of `suffixes` in the folders named.
 
     Names mirror the subfolders of each folder named. Inputs that would share a name are told apart
     by their ending, or else by the folders above them. A folder for which `is_one_recording` holds
-    is not opened.
+    is not opened, and what a folder holds is left out unless `is_input` holds.
     """
     found: dict[
         Path, tuple[Path, int]
@@ -102,7 +103,8 @@ def find_recordings(
         if not path.is_dir() or is_one_recording(path):
             found.setdefault(full, (path, 1))
             continue
-        members = [member.relative_to(path) for member in _walk(path, suffixes, is_one_recording)]
+        inside = filter(is_input, _walk(path, suffixes, is_one_recording))
+        members = [member.relative_to(path) for member in inside]
         if not members:
             kinds = ", ".join(sorted(suffixes))
             raise UsageError(f"{path}: the folder holds no input. Name one with {kinds} files.")
