@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,19 @@ import numpy as np
 
 from lookwise.arrays import Array, Floats
 from lookwise.vision.body_points import NAMES
-from recipes.room.simulate import PEOPLE, SIZE, View
+from recipes.room.simulate import PEOPLE, SIZE, Room, View
 
 _SEAT = 30 * np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
+
+
+def beginning(room: Room, frames: int) -> Room:
+    views = [
+        replace(
+            view, **{key: part[:frames] for key, part in vars(view).items() if key != "regions"}
+        )
+        for view in room.views
+    ]
+    return Room(room.time_ms[:frames], room.target[:frames], views)
 
 
 def frames_of(view: View) -> list[Floats]:
@@ -54,3 +65,16 @@ def write_regions(view: View, path: Path) -> Path:
 def _shape(label: str, outline: Array) -> dict[str, Any]:
     points = np.column_stack([outline.real, outline.imag]).round().tolist()
     return {"label": label, "shape_type": "polygon", "points": points}
+
+
+def write_labels(view: View, frames: range, path: Path) -> Path:
+    """Write these frames as labels for `lookwise train room`. Each ten seconds are a `sequence`."""
+    with path.open("w", encoding="utf-8") as file:
+        for frame in frames:
+            for who in np.flatnonzero(view.seen[frame]):
+                eye = view.heads[frame, who]
+                target = eye + 100 * view.gaze[frame, who]
+                places = {"eye": [eye.real, eye.imag], "target": [target.real, target.imag]}
+                row = {"keypoints": view.keypoints[frame, who].tolist(), "sequence": frame // 250}
+                file.write(json.dumps(row | places) + "\n")
+    return path

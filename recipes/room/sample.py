@@ -2,8 +2,8 @@
 
     python -m recipes.room.sample
 
-The two at the sides look at each other, and then the right one looks down. The third walks
-behind them from left to right. The rate is 10 frames a second.
+The two who sit look at each other. Then Ada watches the television while Ben reads, and at last
+both watch it. A third person walks by behind them. The rate is 10 frames a second.
 """
 
 import json
@@ -14,9 +14,21 @@ import numpy as np
 import lookwise
 from lookwise.arrays import Floats
 from lookwise.training.room.heads import Heads
-from lookwise.vision.body_points import NAMES
+from recipes.room.files import instances, write_keypoints
 
-FRAMES = 50
+FRAMES = 120
+_WALK = range(10, 60)
+# For the left and the right person, the head's yaw and pitch at some frames.
+_SCRIPTS = (
+    ([(40, 72), (44, 62)], [(40, -14), (44, 22)]),
+    ([(40, -72), (44, -30), (78, -30), (82, -65)], [(40, -14), (44, 45), (78, 45), (82, 14)]),
+)
+_REGIONS = {
+    "television": [[350, 450], [470, 530]],
+    "window": [[780, 60], [920, 200]],
+    "seat:Ada": [[140, 280], [250, 380]],
+    "seat:Ben": [[560, 280], [670, 380]],
+}
 # The left side of a body from the middle of its head, in head widths: left, down and forward.
 SEATED = [[1.15, 1.5, 0], [1.3, 3.3, 0.4], [0.8, 4.2, 1.7], [0.7, 4.7, 0], [0.8, 4.9, 2.7]]
 SEATED += [[0.8, 7.6, 2.6]]
@@ -50,23 +62,26 @@ def main() -> None:
     random = np.random.default_rng(0)
     frames = []
     for frame in range(FRAMES):
-        turn = float(np.clip((frame - 25) / 6, 0, 1))
+        left, right = (
+            [np.interp(frame, *zip(*turns, strict=True)) for turns in script] for script in _SCRIPTS
+        )
         people = [
-            person(190 + 290j, 26, SEATED, (55, 72, -10)),
-            person(700 + 290j, 26, SEATED, (-55, -72 + 35 * turn, -10 + 48 * turn)),
-            person(290 + 6 * frame + 120j, 17, STANDING, (80, 80, -5), np.sin(frame / 2)),
+            person(190 + 330j, 26, SEATED, (55, *left)),
+            person(620 + 330j, 26, SEATED, (-40, *right)),
         ]
-        instances = [
-            {
-                "keypoints": (points[:, :2] + random.normal(0, 0.4, (17, 2))).round(1).tolist(),
-                "keypoint_scores": points[:, 2].tolist(),
-            }
-            for points in people
-        ]
-        frames.append({"frame_id": frame, "instances": instances})
-    content = {"meta_info": {"keypoint_id2name": dict(enumerate(NAMES))}, "instance_info": frames}
-    path = Path(lookwise.__file__).with_name("samples") / "room.json"
-    path.write_text(json.dumps(content, separators=(",", ":")) + "\n", encoding="utf-8")
+        if frame in _WALK:
+            place = 230 + 8 * (frame - _WALK.start) + 60j
+            people.append(person(place, 14, STANDING, (80, 80, -5), np.sin(frame / 2)))
+        noise = random.normal(0, 0.4, (len(people), 17, 3)) * [1, 1, 0]
+        frames.append(instances(np.array(people) + noise))
+    samples = Path(lookwise.__file__).with_name("samples")
+    write_keypoints(frames, samples / "room.json")
+    shapes = [
+        {"label": label, "shape_type": "rectangle", "points": points}
+        for label, points in _REGIONS.items()
+    ]
+    content = {"imageWidth": 960, "imageHeight": 640, "shapes": shapes}
+    (samples / "room.regions.json").write_text(json.dumps(content) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -27,7 +27,10 @@ def run_demo(out: str | Path = "lookwise-demo", *, progress: Progress | None = N
     out = Path(out)
     screen = code_screen(SAMPLES / "infant.mp4", out / "screen", overlay=True, progress=progress)
     lookit = code_lookit(SAMPLES / "lookit" / "download", out / "lookit", progress=progress)
-    room = code_room(SAMPLES / "room.json", out / "room", fps=_ROOM_FPS, overlay=True)
+    regions = SAMPLES / "room.regions.json"
+    room = code_room(
+        SAMPLES / "room.json", out / "room", regions=regions, fps=_ROOM_FPS, overlay=True
+    )
     return Demo(_only(screen), lookit, _only(room))
 
 

@@ -5,6 +5,7 @@ import json
 import numpy as np
 
 from lookwise.vision.body_points import NAMES
+from recipes.room.files import instances, write_keypoints
 from recipes.room.sample import STANDING, person
 
 # Written out from OpenPose's documentation, apart from the reader's own table.
@@ -36,6 +37,26 @@ BODY_25 = [
     "heel",
 ]
 COCO_18 = [name for name in BODY_25[:19] if name != "mid_hip"]
+
+
+def only(batch):
+    assert not batch.failures
+    (result,) = batch.results
+    return result
+
+
+def write_frames(path, frames):
+    """Write a list of each frame's people as MMPose's file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return write_keypoints((instances(np.array(people)) for people in frames), path)
+
+
+def write_boxes(path, boxes, **more):
+    shapes = [
+        {"label": label, "shape_type": "rectangle", "points": [box[:2], box[2:]]}
+        for label, box in boxes.items()
+    ]
+    return write(path, {"shapes": shapes, **more})
 
 
 def standing(x=300.0, y=100.0, yaw=70.0, pitch=0.0, width=20.0):

@@ -40,6 +40,26 @@ def test_every_format_gives_the_same_named_keypoints(tmp_path, source, content):
     np.testing.assert_allclose(poses.keypoints, PERSON[None], atol=1e-3)
 
 
+@pytest.mark.parametrize("layout", ["alphapose", "mmpose", "inferencer"])
+def test_a_streamed_file_reads_as_a_small_one_does(tmp_path, monkeypatch, layout):
+    people = {n: standing(x=100 + n) for n in (3, 1, 2, 7, 5)}
+    frames = [{"frame_id": n, "instances": [instance(p)]} for n, p in people.items()]
+    content = {
+        "alphapose": [{"image_id": f"{n}.jpg", "keypoints": p.tolist()} for n, p in people.items()],
+        "mmpose": {"instance_info": frames, "meta_info": {}},
+        "inferencer": frames,
+    }[layout]
+    whole = read_poses(file := write(tmp_path / "pose.json", content))
+    monkeypatch.setattr("lookwise.formats.poses.sequence._LARGE_BYTES", 0)
+    monkeypatch.setattr("lookwise.formats.poses.sequence._BATCH", 2)
+    streamed = read_poses(file)
+    np.testing.assert_array_equal(streamed.keypoints, whole.keypoints)
+    np.testing.assert_allclose(np.diff(streamed.keypoints[:, 0, 0]), [1, 1, 2, 2], atol=1e-3)
+    file.write_bytes(file.read_bytes()[:-200])
+    with pytest.raises(InputError, match="not valid JSON"):
+        read_poses(file)
+
+
 def test_frames_go_by_number_not_by_spelling_or_place_in_the_file(tmp_path):
     entries = [{"image_id": f"{n}.jpg", "keypoints": standing(x=100 + n).tolist()} for n in (10, 2)]
     poses = read_poses(write(tmp_path / "pose.json", entries))

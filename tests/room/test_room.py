@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import pandas as pd
 import pytest
-from room.bodies import standing, write, write_openpose
+from room.bodies import only, standing, write, write_openpose
 
 import lookwise
 from lookwise.media.frames import read_frames
@@ -17,17 +17,13 @@ from lookwise.room.run import code_room
 from lookwise.vision.bodies import BodyObserver
 from lookwise.vision.body_estimator import Body
 from lookwise.vision.body_following import BodyFollower, tiles_of
+from lookwise.vision.body_points import head_centroid, head_width
 from lookwise.vision.body_tracks import link_tracks
 from lookwise.vision.crops import Square
 
 SAMPLE = Path(lookwise.__file__).with_name("samples") / "room.json"
 COLUMNS = "frame,time_ms,person,head_x,head_y,gaze_x,gaze_y,cone90_deg,target,target_p"
-
-
-def only(batch):
-    assert not batch.failures
-    (result,) = batch.results
-    return result
+COLUMNS += ",p_none,p_unknown,still,source"
 
 
 def test_the_sample_gives_its_three_people_and_every_file(cli, tmp_path):
@@ -35,12 +31,12 @@ def test_the_sample_gives_its_three_people_and_every_file(cli, tmp_path):
     assert run.exit_code == 0
     gaze = pd.read_csv(tmp_path / "room.gaze.csv")
     assert ",".join(gaze.columns) == COLUMNS
-    assert gaze.groupby("person").size().tolist() == [50, 50, 50]
-    assert gaze["time_ms"].max() == 4900
-    right = gaze[gaze["head_x"] > 650]
+    assert gaze.groupby("person").size().tolist() == [120, 120, 50]
+    assert gaze["time_ms"].max() == 11900
+    right = gaze[gaze["person"] == 2]
     assert right["gaze_x"].iloc[0] < -0.9
-    assert right["gaze_y"].iloc[-1] > 0.6
-    assert len(list(read_frames(tmp_path / "room.overlay.mp4"))) == 50
+    assert right["gaze_y"].iloc[60] > 0.6
+    assert len(list(read_frames(tmp_path / "room.overlay.mp4"))) == 120
     assert json.loads((tmp_path / "room.run.json").read_bytes())["keypoint_source"] == "mmpose"
 
 
@@ -55,15 +51,15 @@ def test_room_imports_no_pytorch(tmp_path):
 def test_looks_cover_the_whole_recording_for_everyone(tmp_path):
     headless = standing()
     headless[1:5] = 0
-    frames = {n: [headless if n == 3 else standing()] for n in range(20)}
+    frames = {n: [headless if n == 1 or 3 <= n < 10 else standing()] for n in range(20)}
     for number in range(8, 12):
         frames[number].insert(0, standing(x=700))
     result = only(code_room(write_openpose(tmp_path / "visit", frames), tmp_path / "out", fps=10))
     assert result.recording.name == "visit"
     assert result.looks[["person", "onset_ms", "offset_ms", "reason"]].to_numpy().tolist() == [
         ["1", 0, 300, ""],
-        ["1", 300, 400, "too few head points"],
-        ["1", 400, 2000, ""],
+        ["1", 300, 1000, "too few head points"],
+        ["1", 1000, 2000, ""],
         ["2", 0, 800, "not seen"],
         ["2", 800, 1200, ""],
         ["2", 1200, 2000, "not seen"],
@@ -78,7 +74,7 @@ def test_keypoints_need_a_rate_or_stills_and_other_inputs_go_on(cli, tmp_path):
     assert "--fps" in run.output
     assert (tmp_path / "out" / "one.gaze.csv").is_file()
     stills = only(code_room(folder, tmp_path / "out", stills=True)).gaze
-    assert stills["person"].tolist() == [1, 2]
+    assert stills["person"].tolist() == ["1", "2"]
     assert stills["image"].str.startswith("clip_").all()
     assert cli("room", folder, "-o", tmp_path / "out", "--fps", 0).exit_code == 2
 
@@ -92,7 +88,15 @@ def test_tracks_survive_a_crossing_a_gap_and_shuffled_lists():
         if not (who and 18 <= frame <= 22)
     ]
     frame, who, keypoints = map(np.array, zip(*rows, strict=True))
-    np.testing.assert_array_equal(link_tracks(frame, np.arange(40) * 100.0, keypoints), who)
+    places, widths = head_centroid(keypoints) @ [1, 1j], head_width(keypoints)
+    np.testing.assert_array_equal(link_tracks(frame, np.arange(40) * 100.0, places, widths), who)
+
+
+@pytest.mark.parametrize(("speed", "tracks"), [(0, 1), (10, 2)])
+def test_someone_at_rest_is_known_again_after_a_minute_and_a_walker_is_not(speed, tracks):
+    frame = np.r_[0:30, 630:660]
+    places = 100 + speed * np.abs(np.arange(60) - 30) + 100j
+    assert link_tracks(frame, np.arange(660) * 100.0, places, np.full(60, 20.0)).max() == tracks - 1
 
 
 class BrightSpot:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from lookwise.cli import lookit, screen
+from lookwise.cli import lookit, room, screen
 from lookwise.cli.common import OutOption, plain_errors, progress_bar
 
 commands = typer.Typer()
@@ -22,6 +22,7 @@ def demo(out: OutOption = Path("lookwise-demo")) -> None:
     typer.echo(f"Watch {done.screen.recording.file('overlay.mp4')}\n")
     typer.echo("A rendered Lookit study")
     lookit.summarise(done.lookit)
-    typer.echo(f"\nA simulated room with {done.room.people} people")
+    typer.echo("\nA simulated room")
+    room.summarise([done.room])
     typer.echo(f"Watch {done.room.overlay}\n")
     typer.echo(f"All the results are in {out}")

@@ -1,9 +1,34 @@
 """The report's part on room results. `templates/rooms.html` lays it out."""
 
 from dataclasses import dataclass
+from itertools import cycle
 
+import pandas as pd
+
+from lookwise.codes.timeline import Timeline, timelines
 from lookwise.errors import InputError
-from lookwise.report.contents import Contents
+from lookwise.report.contents import Contents, Result
+from lookwise.report.timelines import Strip, strip_of
+from lookwise.room.attention import attention_table, together_table
+from lookwise.room.looks import STILL
+from lookwise.room.regions import HANDS, MISSING, NONE, UNKNOWN
+from lookwise.room.setup import parse_start
+
+# Okabe and Ito's colours and two darker ones. Greys are for time on no target.
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#5b3a9e", "#7a5a1e")
+_GREYS = {NONE: "#8a949f", UNKNOWN: "#c9cfd6", MISSING: "#f3f5f8"}
+_OTHER, _OTHER_COLOUR = "(others)", "#1d2733"
+_MOST_PEOPLE, _MOST_PAIRS = 20, 12
+
+
+@dataclass(frozen=True)
+class AttentionRow:
+    start: str
+    person: str
+    observed_ms: float
+    shares: dict[str, float]
+    still: float
+    human: float
 
 
 @dataclass(frozen=True)
@@ -11,21 +36,84 @@ class Room:
     name: str
     people: int
     length_ms: float
+    start: str
     model: str
     warnings: list[str]
+    colours: dict[str, str]
+    """Of each target that is shown."""
+    strips: list[tuple[str, Strip, str]]
+    """For each person who is shown: their name, their looks, and the path of their stillness."""
+    attention: dict[str, list[AttentionRow]]
+    """For `all`, and for `day` and `hour` where there is more than one."""
+    together: list[tuple[str, str, str, str, int, float]]
+    """The kind, the two people, the target, the number of episodes and their time."""
 
 
 def room_rows(contents: Contents) -> list[Room]:
     rooms = []
     for result in contents.rooms:
         try:
-            looks = result.looks()
+            rooms.append(_room(result))
         except InputError as error:
             contents.unread.append(f"{error.path.name}: {error.cause}")
-            continue
-        # A model of the user's own is stored as a path, which a shared page should not show.
-        model = str(result.part("settings").get("model", "")).replace("\\", "/").split("/")[-1]
-        length_ms = float(looks["offset_ms"].max()) if len(looks) else 0.0
-        warnings = list(result.run.get("warnings", []))
-        rooms.append(Room(result.name, looks["person"].nunique(), length_ms, model, warnings))
     return rooms
+
+
+def _room(result: Result) -> Room:
+    looks, settings = result.looks().assign(confidence=0.0), result.part("settings")
+    start = parse_start(settings["start"]) if settings.get("start") else None
+    seen = looks[looks["target"] != MISSING]
+    ms = seen["offset_ms"] - seen["onset_ms"]
+    people = ms.groupby(seen["person"], sort=False).sum().nlargest(_MOST_PEOPLE).index
+    by_target = ms.groupby(seen["target"]).sum().drop(list(_GREYS), errors="ignore")
+    most = sorted(by_target.nlargest(len(_COLOURS)).index, key=lambda name: (name == HANDS, name))
+    colours = dict(zip(most, cycle(_COLOURS)))
+    colours |= ({_OTHER: _OTHER_COLOUR} if len(by_target) > len(most) else {}) | _GREYS
+    shown = looks[looks["person"].isin(people)]
+    shown = shown.assign(target=shown["target"].where(shown["target"].isin(colours), _OTHER))
+    stillness = timelines(shown.assign(target=shown["reason"]))
+    # A model of the user's own is stored as a path, which a shared page should not show.
+    model = str(settings.get("model", "")).replace("\\", "/").split("/")[-1]
+    cameras = ", ".join(camera["name"] for camera in result.part("input").get("cameras", []))
+    return Room(
+        result.name,
+        looks["person"][looks["person"] != ""].nunique(),
+        float(looks["offset_ms"].max()) if len(looks) else 0.0,
+        f"{start:%Y-%m-%d %H:%M:%S}" if start else "",
+        f"merged from {cameras}" if cameras else f"model {model}",
+        list(result.run.get("warnings", [])),
+        colours,
+        [_strip(name, own, stillness[name]) for name, own in timelines(shown).items()]
+        if not settings.get("stills")
+        else [],
+        _attention(attention_table(shown, start)),
+        _together(together_table(looks)),
+    )
+
+
+def _strip(name: str, looks: Timeline, reasons: Timeline) -> tuple[str, Strip, str]:
+    return name, strip_of(looks), strip_of(reasons).paths.get(STILL, "")
+
+
+def _attention(table: pd.DataFrame) -> dict[str, list[AttentionRow]]:
+    periods = {}
+    for period, rows in table.groupby("period", sort=False):
+        if period == "all" or rows["start"].nunique() > 1:
+            periods[str(period)] = [
+                AttentionRow(
+                    str(start),
+                    str(person),
+                    observed := float(own["looking_ms"].sum()),
+                    dict(zip(own["target"], own["share"], strict=True)),
+                    own["still_ms"].sum() / observed,
+                    own["human_ms"].sum() / observed,
+                )
+                for (start, person), own in rows.groupby(["start", "person"], sort=False)
+            ]
+    return periods
+
+
+def _together(table: pd.DataFrame) -> list[tuple[str, str, str, str, int, float]]:
+    table = table.assign(ms=table["offset_ms"] - table["onset_ms"])
+    sums = table.groupby(["kind", "person_a", "person_b", "target"])["ms"].agg(["size", "sum"])
+    return list(sums.nlargest(_MOST_PAIRS, "sum").reset_index().itertuples(index=False, name=None))

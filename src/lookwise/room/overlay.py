@@ -126,7 +126,7 @@ class Drawing:
                 reach = complex(gaze_x[row], gaze_y[row]) * length
                 _draw_gaze(picture, head, reach, float(cones[row]), colour, thickness)
             above = head.imag - widths[row] - max(16, longest / 40)
-            draw_text(picture, label, (head.real - longest / 300 * len(label), above), colour)
+            draw_text(picture, label, (head.real - longest / 170 * len(label), above), colour)
         return picture
 
 

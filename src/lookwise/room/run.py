@@ -16,6 +16,7 @@ from lookwise.codes.results import HUMAN, OBSERVATIONS, OVERLAY, Inputs, Recordi
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.poses import is_openpose_folder
 from lookwise.formats.poses.sequence import natural_key
+from lookwise.formats.tables import peek
 from lookwise.media.index import MEDIA_SUFFIXES, is_photo
 from lookwise.room import human
 from lookwise.room.attention import attention_table, together_table, with_clock
@@ -120,9 +121,7 @@ def code_room(
         raise UsageError("Unrelated pictures cannot be joined. Leave out --join or --stills.")
     setup = Setup(fps=fps).updated(model, regions, names, lens, start)
     load_model(setup.model)
-    options = {Path(path).resolve() for path in (regions, lens) if path is not None}
-    found = find_recordings(inputs, out, MEDIA_SUFFIXES | {".json"}, is_openpose_folder)
-    found = [recording for recording in found if recording.path.resolve() not in options]
+    found = _find(inputs, out)
     parts = _by_folder(found) if join else {recording: [recording] for recording in found}
     check_is_of_one(len(parts), names, start)
 
@@ -221,6 +220,18 @@ def _write_tables(result: RoomResult) -> None:
         result.recording.file(drawing).unlink(missing_ok=True)
     write_table(result.gaze, result.recording.file("gaze.csv"))
     result.write()
+
+
+def _find(inputs: Inputs, out: str | Path) -> list[Recording]:
+    """List the recordings. Regions and lenses that lie in a folder with them are passed over."""
+
+    def is_input(path: Path) -> bool:
+        if path.suffix.lower() != ".json" or not path.is_file():
+            return True
+        head = peek(path)
+        return '"shapes"' not in head and '"camera_matrix"' not in head
+
+    return find_recordings(inputs, out, MEDIA_SUFFIXES | {".json"}, is_openpose_folder, is_input)
 
 
 def _by_folder(found: Sequence[Recording]) -> dict[Recording, list[Recording]]:

@@ -17,12 +17,11 @@ _DRIFT /= _DRIFT.sum(axis=1, keepdims=True)
 _DRIFTS_A_SECOND = 0.5
 _JUMPS_A_SECOND = 0.25
 _ERROR_LASTS_S = 0.12  # frames closer than this share their error, and count for less
-_OUTLIER = 4.0  # in scales of the error: further than this, a frame is no more wrong
+_OUTLIER = 10.0  # in scales of the error: further than this, a frame is no more wrong
 
 _CONE_WINDOW_S = 0.6
-_JITTER_REMOVED = 1.0
+_JITTER_REMOVED = 2.7  # the square of a normal error's 90% bound
 _LEAST_CONE_KEPT = 0.6
-_DOUBT_ADDED = 1.0
 
 _SEGMENT, _MARGIN, _SEGMENTS_AT_ONCE = 300, 60, 128
 _BETWEEN_PEOPLE_S = 1000.0
@@ -99,4 +98,4 @@ def _cones(step: Floats, heading: Floats, cone: Floats, mean: Array) -> Floats:
     kept = np.maximum(usual**2 - _JITTER_REMOVED * jitter, (_LEAST_CONE_KEPT * usual) ** 2)
     doubt = -2 * np.log(np.abs(mean).clip(1e-3, 1))
     alone = stop - first == 1
-    return np.asarray(np.minimum(np.sqrt(kept + _DOUBT_ADDED * doubt * ~alone), np.pi))
+    return np.asarray(np.minimum(np.sqrt(kept + doubt * ~alone), np.pi))

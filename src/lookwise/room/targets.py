@@ -19,10 +19,12 @@ HANDS_CODE, NONE_CODE, UNKNOWN_CODE, MISSING_CODE = range(len(FIXED_TARGETS))
 LONGEST_BREAK_MS = 500
 """A look goes on through a loss of the person that is no longer than this."""
 
-_NONE_PRIOR = 0.7  # each target's is 1
+_NONE_PRIOR = 0.7  # a person's or a region's is 1
+_HANDS_PRIOR = 0.35  # the gaze models already lean toward the hands
 _MOST_PEOPLE_PRIOR = 3.0  # so that a crowd does not leave no room for anything else
-_TOO_WIDE, _TOO_WIDE_SPREAD = np.radians([120, 10]).tolist()
+_TOO_WIDE, _TOO_WIDE_SPREAD = np.radians([110, 15]).tolist()
 _RADIUS = 1.0  # of a head and of what the hands hold, in head widths
+_ALL_AROUND = 0.99 * np.pi  # a region that holds the looker's own head lies in no direction
 _SHORTEST_LOOK_MS = 400
 _BLOCK_CELLS = 400_000
 
@@ -62,12 +64,16 @@ class Scene:
         prior = np.minimum(_MOST_PEOPLE_PRIOR / np.maximum(count - 1, 1), 1)[:, None]
         heads = _disc(own, self.figures.place[others], self.figures.width[others])
         evidence = np.zeros((len(rows), len(self.labels) - len(self.people)))
-        evidence[:, HANDS_CODE] = _disc(own, own.hands[:, None], own.width[:, None])[:, 0]
+        hands = _disc(own, own.hands[:, None], own.width[:, None])
+        evidence[:, HANDS_CODE] = _HANDS_PRIOR * hands[:, 0]
         evidence[:, NONE_CODE] = _NONE_PRIOR / (2 * np.pi)
         spots, spot_of = np.unique(own.place.round(), return_inverse=True)
         for code, outlines in enumerate(self._outlines.values(), len(FIXED_TARGETS)):
             middle, reach = np.stack([_extent(spots, outline) for outline in outlines], axis=-1)
-            evidence[:, code] = _density(own, middle[spot_of], reach[spot_of]).max(axis=1)
+            outside = reach[spot_of] < _ALL_AROUND
+            evidence[:, code] = (_density(own, middle[spot_of], reach[spot_of]) * outside).max(
+                axis=1
+            )
         fixed = np.broadcast_to(np.arange(evidence.shape[1]), evidence.shape)
         codes = np.hstack([fixed, evidence.shape[1] + self.person[others]])
         evidence = np.hstack([evidence, heads * is_other * prior])
@@ -146,7 +152,7 @@ def _extent(places: Array, outline: Array) -> Floats:
     """Give the direction of an outline's middle from each place, and half the angle it covers."""
     angles = np.unwrap(np.angle(np.append(outline, outline[0]) - places[:, None]), axis=1)
     low, high = angles.min(axis=1), angles.max(axis=1)
-    return np.array([(low + high) / 2, np.minimum((high - low) / 2, np.pi)])
+    return np.array([(low + high) / 2, (high - low) / 2])
 
 
 def _density(own: Figures, middle: Floats, reach: Floats) -> Floats:
