@@ -44,9 +44,8 @@ def main(folder: Path, crowd: Path, out: Path) -> None:
     )
     visible = hits[labels["note"] != "head not visible"]
     print(f"vtest.avi: {hits.sum()} of {len(hits)} found ({hits.mean():.1%})")
-    print(
-        f"  of those whose head is visible: {visible.sum()} of {len(visible)} ({visible.mean():.1%})"
-    )
+    print(f"  with a visible head: {visible.sum()} of {len(visible)} ({visible.mean():.1%})")
+    print(f"  of the people found, {(heads['seen'] == 0).sum()} were filled in between sightings")
     print(f"  false people: {len(heads) - hits.sum()} in 20 frames; {walkers.people} tracks in all")
 
 

@@ -23,7 +23,7 @@ from lookwise.vision.crops import Square
 
 SAMPLE = Path(lookwise.__file__).with_name("samples") / "room.json"
 COLUMNS = "frame,time_ms,person,head_x,head_y,gaze_x,gaze_y,cone90_deg,target,target_p"
-COLUMNS += ",p_none,p_unknown,still,source"
+COLUMNS += ",p_none,p_unknown,seen,still,source"
 
 
 def test_the_sample_gives_its_three_people_and_every_file(cli, tmp_path):

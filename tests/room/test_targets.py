@@ -15,7 +15,7 @@ from lookwise.media.frames import read_frames
 from lookwise.media.overlay import write_video
 from lookwise.room.attention import attention_table, together_table
 from lookwise.room.cameras import merge_looks
-from lookwise.room.figures import Figures, wrapped
+from lookwise.room.figures import Figures, with_gaps_filled, wrapped
 from lookwise.room.lens import Lens
 from lookwise.room.regions import Region
 from lookwise.room.smoothing import smooth_gaze
@@ -38,7 +38,9 @@ def gazing(heading, cone_deg=40.0, place=0j):
     full = lambda value: np.broadcast_to(value, len(heading)).copy()  # noqa: E731
     spot, cone = full(place), full(np.radians(cone_deg))
     frame, hands = np.arange(len(heading)), full(complex(np.nan, np.nan))
-    return Figures(frame, spot, full(True), spot, full(20.0), hands, np.array(heading), cone)
+    return Figures(
+        frame, spot, full(True), spot, full(20.0), hands, np.array(heading), cone, full(True)
+    )
 
 
 def smoothed(figures):
@@ -85,6 +87,13 @@ def test_a_head_in_front_of_a_region_does_not_look_at_it():
     scene = Scene(gazing([1.0]), np.zeros(1, int), ["1"], [screen])
     (codes,), (chances,) = scene.chances(np.arange(1))
     assert scene.labels[codes[chances.argmax()]] == "none"
+
+
+def test_a_brief_loss_is_filled_with_a_place_and_no_gaze():
+    walker = gazing(np.zeros(40), place=np.arange(40) + 0j)[np.r_[0:3, 6:10, 30:40]]
+    filled, _ = with_gaps_filled(walker, np.zeros(17, int), np.arange(40) * 100.0)
+    np.testing.assert_allclose(filled.spot, np.r_[0:10, 30:40])
+    assert filled.frame[np.isnan(filled.heading)].tolist() == [3, 4, 5]
 
 
 def test_only_long_stillness_is_flagged():

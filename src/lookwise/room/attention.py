@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lookwise.arrays import Ints
+from lookwise.room.figures import spread
 from lookwise.room.looks import HUMAN, STILL, joined
 from lookwise.room.regions import FIXED_TARGETS, MISSING
 
@@ -39,7 +40,7 @@ def attention_table(looks: pd.DataFrame, start: datetime | None = None) -> pd.Da
     begins = np.ones(len(seen), bool)
     begins[1:] = (who[1:] != who[:-1]).any(axis=1) | (onsets[1:] != offsets[:-1])
     first = (onsets // _HOUR_MS).astype(int)
-    row, step = _spread(np.ceil(offsets / _HOUR_MS).astype(int) - first)
+    row, step = spread(np.ceil(offsets / _HOUR_MS).astype(int) - first)
     hour = first[row] + step
     ms = np.minimum(offsets[row], (hour + 1) * _HOUR_MS) - np.maximum(onsets[row], hour * _HOUR_MS)
     pieces = seen.iloc[row][["person", "target"]].assign(
@@ -88,7 +89,7 @@ def _overlaps(looks: pd.DataFrame, group: Ints) -> pd.DataFrame:
     order = np.lexsort((onsets, group))
     shift = group[order] * (offsets.max(initial=0) - onsets.min(initial=0) + 1)
     reach = (onsets[order] + shift).searchsorted(offsets[order] + shift)
-    row, step = _spread(np.maximum(reach - np.arange(len(order)) - 1, 0))
+    row, step = spread(np.maximum(reach - np.arange(len(order)) - 1, 0))
     earlier, later = order[row], order[row + step + 1]
     people = np.sort(looks["person"].to_numpy(object)[[earlier, later]], axis=0)
     table = pd.DataFrame(
@@ -101,9 +102,3 @@ def _overlaps(looks: pd.DataFrame, group: Ints) -> pd.DataFrame:
         }
     )
     return table[table["offset_ms"] - table["onset_ms"] >= _SHORTEST_TOGETHER_MS]
-
-
-def _spread(counts: Ints) -> tuple[Ints, Ints]:
-    """Repeat each row as often as it counts, and number its copies from 0."""
-    row = np.repeat(np.arange(len(counts)), counts)
-    return row, np.arange(len(row)) - (np.cumsum(counts) - counts)[row]

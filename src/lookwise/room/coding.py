@@ -11,7 +11,7 @@ from lookwise.arrays import Bools, Ints
 from lookwise.codes.looks import LOOK_COLUMNS, frame_offsets
 from lookwise.errors import InputError
 from lookwise.room import human
-from lookwise.room.figures import Figures, directions, figures_of
+from lookwise.room.figures import Figures, directions, figures_of, with_gaps_filled
 from lookwise.room.gaze import GazeModel
 from lookwise.room.identities import NOBODY_THERE, identify, row_at
 from lookwise.room.lens import Lens
@@ -38,7 +38,7 @@ class Coded:
     frame: Ints
     """For each row of `gaze`, its row of `Frames`."""
     body: Ints
-    """For each row of `gaze`, its row among the stored bodies."""
+    """For each row of `gaze`, its row among the stored bodies, or -1 if it is filled in."""
     unmatched: list[human.Unmatched]
     warnings: list[str]
 
@@ -54,13 +54,17 @@ def code_people(people: People, model: GazeModel, setup: Setup, folder: Path) ->
     figures = Figures.joined(
         [figures_of(part.frame, part.keypoints, part.face, model, lens) for part in people.blocks()]
     )
-    who = identify(
-        frames, figures, regions, names, from_pixels=people.keypoint_source == OWN_SOURCE
-    )
+    from_pixels = people.keypoint_source == OWN_SOURCE
+    who = identify(frames, figures, regions, names, from_pixels=from_pixels)
     things = {region.name.casefold() for region in regions if region.is_target}
     if both := [name for name in who.people if name.casefold() in things]:
         raise InputError(folder.parent, f'"{both[0]}" names a person and a region', "Rename one")
-    figures, still = figures[who.rows], np.zeros(len(who.rows), bool)
+    figures = figures[who.rows]
+    if from_pixels and not frames.unrelated:
+        figures, origin = with_gaps_filled(figures, who.person, frames.time_ms)
+        rows = np.where(figures.seen, who.rows[origin], -1)
+        who = replace(who, rows=rows, person=who.person[origin])
+    still = np.zeros(len(figures), bool)
     if not frames.unrelated:
         figures = smooth_gaze(figures, frames.time_ms, who.person)
         still = still_rows(figures, frames.time_ms, who.person)
@@ -148,6 +152,7 @@ def _gaze_table(
         "target_p": np.where(by_human, np.nan, targets.chance).round(3),
         "p_none": targets.none.round(3),
         "p_unknown": targets.unknown.round(3),
+        "seen": figures.seen.astype(np.int8),
         "still": still.astype(np.int8),
         "source": pd.Categorical.from_codes(by_human, pd.Index([MODEL, HUMAN])),
     }

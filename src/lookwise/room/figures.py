@@ -1,7 +1,7 @@
 """The few numbers that are kept of each body, so that hours of keypoints need little memory."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from lookwise.room.lens import Lens
 from lookwise.vision import body_points as body
 
 _LEAST_WIDTH_PX = 2
+_LONGEST_FILLED_MS = 1000
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Figures:
     """The gaze in radians, or NaN."""
     cone: Floats
     """In radians."""
+    seen: Bools
+    """False where the place is only filled in, between two sightings."""
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -62,7 +65,41 @@ def figures_of(
         _complex(body.centroid(keypoints[:, body.LEFT_WRIST : body.RIGHT_WRIST + 1])),
         np.angle(_complex(gaze.direction)),
         np.radians(gaze.cone90_deg, dtype=np.float32),
+        np.ones(len(frame), bool),
     )
+
+
+def with_gaps_filled(figures: Figures, person: Ints, time_ms: Floats) -> tuple[Figures, Ints]:
+    """Carry each person in a straight line through a brief loss, with a place and no gaze.
+
+    Also give the row that each new row comes from.
+    """
+    order = np.argsort(person, kind="stable")
+    before, after = order[:-1], order[1:]
+    lost = figures.frame[after] - figures.frame[before] - 1
+    span_ms = time_ms[figures.frame[after]] - time_ms[figures.frame[before]]
+    gap, step = spread(lost * ((person[before] == person[after]) & (span_ms <= _LONGEST_FILLED_MS)))
+    start, end = figures[before[gap]], figures[after[gap]]
+    share = ((step + 1) / (lost[gap] + 1)).astype(np.float32)
+    filled = replace(
+        start,
+        frame=(start.frame + step + 1).astype(np.int32),
+        spot=start.spot + share * (end.spot - start.spot),
+        place=start.place + share * (end.place - start.place),
+        hands=start.hands * np.nan,
+        heading=start.heading * np.nan,
+        cone=start.cone * np.nan,
+        seen=~start.seen,
+    )
+    both, origin = Figures.joined([figures, filled]), np.append(np.arange(len(person)), before[gap])
+    order = np.lexsort((person[origin], both.frame))
+    return both[order], origin[order]
+
+
+def spread(counts: Ints) -> tuple[Ints, Ints]:
+    """Repeat each row as often as it counts, and number its copies from 0."""
+    row = np.repeat(np.arange(len(counts)), counts)
+    return row, np.arange(len(row)) - (np.cumsum(counts) - counts)[row]
 
 
 def directions(figures: Figures, lens: Lens | None) -> Array:

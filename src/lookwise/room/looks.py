@@ -30,8 +30,9 @@ def looks_table(
     offsets = frame_offsets(time_ms)
     order = np.argsort(scene.person, kind="stable")
     known = targets.code[order] != MISSING_CODE
+    headless = ~known & scene.figures.seen[order]
     layers = [
-        _runs(order[~known], scene, targets, still, (time_ms, offsets), 0).assign(reason=NO_HEAD),
+        _runs(order[headless], scene, targets, still, (time_ms, offsets), 0).assign(reason=NO_HEAD),
         _runs(order[known], scene, targets, still, (time_ms, offsets), LONGEST_BREAK_MS),
     ]
     people = list(scene.people) or [""]

@@ -91,10 +91,12 @@ class Drawing:
         count = len(self.people.frames.number)
         for frame in range(count):
             rows = self.coded.body[self._rows(frame)]
-            while len(rows) and rows[0] >= first + len(keypoints):
+            while rows.max(initial=-1) >= first + len(keypoints):
                 first, keypoints = first + len(keypoints), next(blocks).keypoints
             self.work.advance(1 / count)
-            yield keypoints[rows - first]
+            bodies = np.zeros((len(rows), 17, 3), np.float32)
+            bodies[rows >= 0] = keypoints[rows[rows >= 0] - first]
+            yield bodies
 
     @cached_property
     def _columns(self) -> list[Array]:
