@@ -2,7 +2,8 @@
 
 python -m benchmarks.screen_learning WORK_FOLDER [RESNET18_WEIGHTS]
 
-With weights, it also trains the paper's networks on the first 40% of six recordings.
+With weights, it also trains the paper's networks on the first 40% of each hard recording on which
+the default scores under 0.9.
 """
 
 import sys
@@ -29,7 +30,6 @@ from recipes.paper_screen.recordings import render_set
 
 DRAWS = 5
 HARD = 0.9
-_WITH_NETWORKS = 6
 
 
 def in_order(source: CodedVideos, cache: Path) -> list[Video]:
@@ -65,7 +65,7 @@ def gains(video: Video, among: Bools | bool = True) -> pd.Series:
 def networks_on_the_start(video: Video, weights: Path) -> Iterator[tuple[str, float]]:
     """Yield the accuracy on the last 60%, of each network by itself and with our time model."""
     for settings in (
-        NetworkSettings("resnet", "eyes", weights, 64, learning_rate=RESNET_RATE, epochs=10),
+        NetworkSettings("resnet", "eyes", weights, 64, learning_rate=RESNET_RATE, epochs=5),
         NetworkSettings("alexnet", "eyes", size=64, epochs=10),
     ):
         (split,) = splits_of(START, [cached_crops(video, settings)], [40], 2, 0)
@@ -116,12 +116,13 @@ def main() -> None:
         table = evaluate_screen(source, work / f"{kind}-accuracy", cache=cache, workers=1).accuracy
         print(f"{kind}\n{table.round(3).to_string(index=False)}\n", flush=True)
     if len(sys.argv) > 2:
+        hard = [video for video in hard if video.score(video.default_looks)["accuracy"] < HARD]
         rows = []
-        for video in hard[:_WITH_NETWORKS]:
+        for video in hard:
             ours = gains(video, np.arange(len(video.rows)) >= len(video.rows) * 0.4)
             theirs = dict(networks_on_the_start(video, Path(sys.argv[2])))
             rows.append(pd.concat([ours[["default", "4%"]], pd.Series(theirs)]))
-        show("The last 60%", hard[:_WITH_NETWORKS], rows)
+        show("The last 60%", hard, rows)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ python -m benchmarks.screen_learning_paper WORK_FOLDER RESNET18_WEIGHTS
 """
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from lookwise.training.screen.evaluate import evaluate_screen
@@ -15,21 +14,17 @@ from recipes.paper_screen.recordings import CAUSES, render_set
 RESNET_RATE = 1.5e-3  # on a validation recording, it learns faster than at the paper's rate
 
 
-def first_of_each_cause(folder: Path, rounds: int) -> CodedVideos:
-    names = [f"{cause}-{number}" for number, cause in enumerate(CAUSES * rounds)]
-    return CodedVideos([folder / "videos" / f"{name}.mp4" for name in names], folder / "codes")
-
-
 def main() -> None:
     work, weights = map(Path, sys.argv[1:3])
     folder = work / "hard-test"
     render_set("hard", "test", folder)
+    videos = [folder / "videos" / f"{cause}-{number}.mp4" for number, cause in enumerate(CAUSES)]
     alexnet = NetworkSettings("alexnet", "face", size=64, stride=5, epochs=5)
-    resnet = NetworkSettings("resnet", "eyes", weights, 32, 5, learning_rate=RESNET_RATE, epochs=5)
+    resnet = NetworkSettings("resnet", "eyes", weights, 32, 5, learning_rate=RESNET_RATE, epochs=3)
     result = evaluate_screen(
-        first_of_each_cause(folder, 1),
+        CodedVideos(videos, folder / "codes"),
         work / "paper",
-        networks=[resnet, alexnet, replace(alexnet, crop="eyes")],
+        networks=[alexnet, resnet],
         percents=(10, 40, 70),
         cache=folder / "cache",
         workers=1,

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import nn
+from torch.optim.swa_utils import update_bn
 
 from lookwise.arrays import Floats, Ints
 from lookwise.codes.files import atomic, sha256_of
@@ -22,6 +23,7 @@ from lookwise.training.screen.settings import NetworkSettings
 
 CHECKPOINT_SECONDS = 60.0
 LEAST_VALIDATION = 100  # fewer frames would choose an epoch by chance
+_SETTLING_BATCHES = 20
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,10 @@ def fit_network(run: Run, folder: Path, advance: Callable[[float], None]) -> nn.
                     torch.save(state | parts, file)
                 saved_at = time.monotonic()
             advance(1 / steps / settings.epochs)
-    network.load_state_dict(state["best"] or network.state_dict())
+    if state["best"] is None:
+        _settle_norms(network, run)
+    else:
+        network.load_state_dict(state["best"])
     checkpoint.unlink(missing_ok=True)
     return network
 
@@ -119,7 +124,15 @@ def _step(network: nn.Module, optimiser: torch.optim.Optimizer, pile: Pile, batc
     optimiser.step()
 
 
+def _settle_norms(network: nn.Module, run: Run) -> None:
+    """Measure batch normalisation's statistics anew: its running means lag behind the weights."""
+    batches = _batches(run, 0)[:_SETTLING_BATCHES]
+    pictures = (torch.from_numpy(as_input(run.training.pictures(batch))) for batch in batches)
+    update_bn(pictures, network, next(network.parameters()).device)
+
+
 def _keep_if_best(network: nn.Module, run: Run, state: dict[str, Any]) -> None:
+    _settle_norms(network, run)
     guesses = predict(network, run.validation, run.settings.batch_size).argmax(axis=1)
     accuracy = float(ALLOWED[run.validation.looks, guesses].mean())
     if accuracy >= state["best_accuracy"]:
