@@ -64,9 +64,11 @@ def test_a_seat_names_its_sitter_and_a_television_hides_only_its_own_people(tmp_
     }
 
 
-@pytest.mark.parametrize("from_pixels", [True, False])
-def test_a_figure_that_never_moves_is_a_picture(from_pixels):
-    keypoints = np.array([[LEFT, standing(x=700 + 6 * np.sin(n / 9))] for n in range(200)])
+@pytest.mark.parametrize(("from_pixels", "sway"), [(True, 0), (False, 9)])
+def test_a_figure_that_never_moves_is_a_picture_and_a_quiet_person_is_not(from_pixels, sway):
+    keypoints = np.array(
+        [[LEFT, standing(x=700 + 0.3 * np.sin(n) + sway * np.sin(n / 9))] for n in range(200)]
+    )
     frame = np.arange(400) // 2
     figures = figures_of(frame, keypoints.reshape(-1, 17, 3), no_faces(400), Geometry(), None)
     frames = Frames(np.arange(200), np.arange(200) * 200.0, False)

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from itertools import islice
@@ -163,6 +164,17 @@ def test_furniture_is_nobody_and_a_back_shows_only_ears(shared, frame, people):
     (sighting,) = BodyObserver(stills=True).watch(frames)
     seen = [(row["keypoints"][:5, 2] > 0).tolist() for row in sighting.candidates]
     assert seen == [[False, False, False, True, True]] * people
+
+
+def test_a_poster_is_nobody_until_it_is_named(shared, tmp_path):
+    picture = next(read_frames(shared / "room-videos" / "two-heads.gif")).picture[::2, ::2]
+    video = write_video([(n * 500.0, picture.copy()) for n in range(62)], tmp_path / "wall.mp4")
+    result = only(code_room(video, tmp_path / "out"))
+    assert result.people == 0
+    x, y = re.search(r"\((\d+), (\d+)\) never moves", result.warnings[0]).groups()
+    (tmp_path / "names.csv").write_text(f"name,time_ms,x,y\nAda,0,{x},{y}", encoding="utf-8")
+    named = lookwise.update_room(result.recording.file("run.json"), names=tmp_path / "names.csv")
+    assert set(named.gaze["person"]) == {"Ada"}
 
 
 def test_a_mirrored_photo_gives_mirrored_gaze(shared, tmp_path):

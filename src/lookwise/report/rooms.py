@@ -83,7 +83,7 @@ def _room(result: Result) -> Room:
         f"merged from {cameras}" if cameras else f"model {model}",
         list(result.run.get("warnings", [])),
         colours,
-        [_strip(name, own, stillness[name]) for name, own in timelines(shown).items()]
+        [_strip(name, own, stillness[name]) for name, own in sorted(timelines(shown).items())]
         if not settings.get("stills")
         else [],
         _attention(attention_table(shown, start)),

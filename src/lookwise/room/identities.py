@@ -13,7 +13,7 @@ from lookwise.room.figures import Figures
 from lookwise.room.human import Anchor, Name, Unmatched
 from lookwise.room.people import Frames
 from lookwise.room.regions import IGNORE, Region
-from lookwise.room.stillness import motionless_tracks
+from lookwise.room.stillness import motionless_tracks, pixels_stir
 from lookwise.vision.body_tracks import link_tracks
 
 NOBODY_THERE = "nobody's head is at that place at that time"
@@ -21,6 +21,7 @@ NOBODY_THERE = "nobody's head is at that place at that time"
 _LEAST_TRACK_MS = 450  # a body that the pose network sees for less is a fluke
 _ANCHOR_MS, _ANCHOR_WIDTHS = 500, 1.5
 _HIDDEN_SHARE = 0.8
+_PICTURE_SHARE = 0.6
 _SEATED_MS = 10_000
 _MOST_OVERLAP_MS = 1000  # of two tracks of one person, who may be found twice for a moment
 
@@ -57,6 +58,7 @@ def identify(
     from_pixels: bool,
 ) -> Identities:
     """Track the figures and apply names, seats and ignored regions. A name always keeps a track."""
+    track: Ints
     if frames.unrelated:
         track = np.lexsort((figures.spot.real, figures.frame)).argsort()
     else:
@@ -113,7 +115,7 @@ class _Tracks:
         self._ms = self._time_in(np.ones(len(track), bool))
 
     def _time_in(self, rows: Bools) -> Floats:
-        return np.bincount(self._track, self._frame_ms[self._figures.frame] * rows)
+        return np.bincount(self._track, self._frame_ms[self._figures.frame] * rows).astype(float)
 
     def real(
         self, regions: Sequence[Region], named: set[int], from_pixels: bool
@@ -129,12 +131,16 @@ class _Tracks:
             time_ms = self._frames.time_ms
             if from_pixels:
                 kept &= self._ms >= min(_LEAST_TRACK_MS, time_ms[-1] / 2)
+            vouched = named | {number for number, _ in self.seated(regions)}
             for number in motionless_tracks(self._figures, time_ms, self._track):
-                if kept[number] and number not in named:
-                    # Another tool's keypoints may have been smoothed, or made up, into stillness.
-                    kept[number] = not from_pixels
-                    spot = self._figures.spot[(self._track == number).argmax()]
-                    warnings.append(_motionless_warning(spot, left_out=from_pixels))
+                own = self._figures[self._track == number]
+                lives = number in vouched or (from_pixels and pixels_stir(own, time_ms))
+                if kept[number] and not lives:
+                    # A picture hangs there all along, and a sleeper mostly does not. Another
+                    # tool's keypoints may have been smoothed into stillness.
+                    all_along = np.ptp(time_ms[own.frame]) >= _PICTURE_SHARE * np.ptp(time_ms)
+                    kept[number] = not (from_pixels and all_along)
+                    warnings.append(_motionless_warning(own.spot[0], left_out=not kept[number]))
         kept[list(named)] = True
         return kept, warnings
 
@@ -169,5 +175,5 @@ class _Tracks:
 def _motionless_warning(spot: complex, *, left_out: bool) -> str:
     figure = f"The figure at ({spot.real:.0f}, {spot.imag:.0f}) never moves"
     if left_out:
-        return f"{figure}, and was left out as a picture. If it is a person, give them a name."
+        return f"{figure}, and was left out as a picture. A name or a seat would keep it."
     return f"{figure}. If it is a picture, draw an ignored region around it."

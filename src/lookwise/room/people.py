@@ -115,7 +115,8 @@ def people_in_keypoints(recording: Recording, *, stills: bool, fps: float | None
     if path.is_file():
         identity |= {"bytes": path.stat().st_size, "sha256": sha256_of(path)}
     recording.check_place()
-    tag, files = uuid.uuid4().hex[:12], []
+    tag = uuid.uuid4().hex[:12]
+    files: list[str] = []
     for first in range(0, len(frames.number), _CHUNK_FRAMES):
         span = slice(first, first + _CHUNK_FRAMES)
         rows = slice(*poses.frame.searchsorted([span.start, span.stop]))

@@ -88,7 +88,7 @@ def _outline(shape: Any, label: str) -> Array:
     points: Array = pairs @ [1, 1j]
     if kind in ("rectangle", "mask") and len(points) == 2:
         (left, top), (right, bottom) = pairs
-        return np.array([left, right, right, left]) + 1j * np.array([top, top, bottom, bottom])
-    if kind == "circle" and len(points) == 2:  # its centre, and a point on its rim
-        return np.asarray(points[0] + abs(points[1] - points[0]) * 1j ** (np.arange(24) / 6))
+        points = np.array([[left, top], [right, top], [right, bottom], [left, bottom]]) @ [1, 1j]
+    elif kind == "circle" and len(points) == 2:  # its centre, and a point on its rim
+        points = points[0] + abs(points[1] - points[0]) * 1j ** (np.arange(24) / 6)
     return points

@@ -65,7 +65,8 @@ class Setup:
     def from_json(cls, settings: dict[str, Any]) -> "Setup":
         names = [Name(name["name"], Anchor(**name["who"])) for name in settings["names"]]
         start = parse_start(settings["start"]) if settings["start"] else None
-        return cls(**{key: settings[key] for key in vars(cls())} | {"names": names, "start": start})
+        stored = cls(**{key: settings[key] for key in vars(cls())})
+        return replace(stored, names=names, start=start)
 
 
 def read_regions(path: Path) -> dict[str, Any]:

@@ -7,15 +7,17 @@ import pandas as pd
 
 from lookwise.arrays import Array, Bools, Floats, Ints
 from lookwise.room.figures import Figures
+from lookwise.vision.body_following import REREAD_MS
 
 STILL_MS = 300_000
-_STILL_STEP_MS = 10_000
-_LONGEST_LOSS_STEPS = 6
+_STILL_STEP_MS = 2000
+_LONGEST_LOSS_STEPS = 30
 # How far the head and the hands may stray, in head widths, and the gaze, in radians.
 _STILL_LIMITS = np.array([0.5, 1.5, 0.5])
 _PICTURE_MS = 30_000
 _PICTURE_STEP_MS = 1000
-_PICTURE_LIMITS = np.array([0.1, 0.4, 0.25])
+_PICTURE_LIMITS = np.array([0.15, 0.8, 0.4])
+_MOST_STIRS_A_SECOND = 0.3  # the start of each chunk counts as one
 
 
 def still_rows(figures: Figures, time_ms: Floats, person: Ints) -> Bools:
@@ -25,7 +27,9 @@ def still_rows(figures: Figures, time_ms: Floats, person: Ints) -> Bools:
     for at in range(1, len(who)):
         first = starts[-1]
         broken = who[at] != who[first] or step[at] - step[at - 1] > _LONGEST_LOSS_STEPS
-        if broken or (_strayed(poses[at], poses[first], widths[first]) > _STILL_LIMITS).any():
+        # One odd step is the keypoints' noise.
+        strayed = _strayed(poses[at : at + 2], poses[first], widths[first]) > _STILL_LIMITS
+        if broken or strayed.any(axis=1).all():
             starts.append(at)
     still = np.zeros(len(who), bool)
     for first, stop in pairwise([*starts, len(who)]):
@@ -34,11 +38,11 @@ def still_rows(figures: Figures, time_ms: Floats, person: Ints) -> Bools:
 
 
 def motionless_tracks(figures: Figures, time_ms: Floats, track: Ints) -> list[int]:
-    """List the tracks that last half a minute or more, never arrive or leave, and never move."""
-    who, step, poses, widths, _ = _poses(figures, time_ms, track, _PICTURE_STEP_MS)
+    """List the tracks that last half a minute or more and never move."""
+    who, _, poses, widths, _ = _poses(figures, time_ms, track, _PICTURE_STEP_MS)
     motionless = []
     for first, stop in pairwise(np.flatnonzero(np.diff(who, prepend=-1, append=-1))):
-        if (step[stop - 1] + 1 - step[first]) * _PICTURE_STEP_MS >= _PICTURE_MS:
+        if (stop - first) * _PICTURE_STEP_MS >= _PICTURE_MS:
             own = pd.DataFrame(poses[first:stop].view(np.float32))
             usual = own.median().to_numpy(np.float32).view(np.complex64)
             strayed = _strayed(poses[first:stop], usual, float(np.median(widths[first:stop])))
@@ -47,6 +51,17 @@ def motionless_tracks(figures: Figures, time_ms: Floats, track: Ints) -> list[in
             if calm and strayed[:, 0].max() < 1:
                 motionless.append(int(who[first]))
     return motionless
+
+
+def pixels_stir(own: Figures, time_ms: Floats) -> bool:
+    """Tell a quiet person from a picture, whose keypoints jitter as much.
+
+    Our pose network reads a track again before its time only when the pixels have changed.
+    """
+    times = time_ms[own.frame]
+    early = np.diff(times[1:][np.diff(own.spot) != 0]) < 0.9 * REREAD_MS
+    too_slow_to_tell = np.median(np.diff(times)) >= 0.9 * REREAD_MS
+    return bool(too_slow_to_tell or early.sum() > _MOST_STIRS_A_SECOND * np.ptp(times) / 1000)
 
 
 def _poses(

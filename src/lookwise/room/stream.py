@@ -87,7 +87,7 @@ class _Watcher:
             raise UsageError(f"The time of frame {frame} is {time_ms}. Give times that go forward.")
         keypoints, face = self._bodies(seen, time_ms)
         figures = figures_of(np.zeros(len(face), int), keypoints, face, self._model, self._lens)
-        real = keypoints[..., 2].any(axis=1)
+        real = np.asarray(keypoints[..., 2].any(axis=1))
         for region in self._regions:
             real &= ~(region.hides_people & region.holds(figures.spot))
         figures, keypoints = figures[real], keypoints[real]

@@ -19,7 +19,7 @@ _TILT = 0.7  # radians
 
 _SEARCH_EVERY_MS = 290
 _SEARCHES_A_SWEEP = 32  # every tile gets its turn, for someone who was missed and sits still
-_REREAD_MS = 1000
+REREAD_MS = 1000
 _LOST_MS = 2000
 _THUMBNAIL_PX = 256
 _PATCH_PX = 32
@@ -97,7 +97,7 @@ class BodyFollower:
         lost = []
         for person in sorted(self._followed, key=lambda person: -person.body.score):
             changed = cv2.absdiff(_patches(picture, person.body), person.patches) > _CHANGE_LEVELS
-            if changed.mean() < 0.004 and time_ms - person.read_ms < _REREAD_MS:
+            if changed.mean() < 0.004 and time_ms - person.read_ms < REREAD_MS:
                 kept.append(person)
                 continue
             body = self._estimator.follow(picture, person.body)

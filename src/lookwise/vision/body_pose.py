@@ -29,6 +29,7 @@ _LEAST_HIT = 0.3
 _LEAST_SCORE = 0.4
 _LEAST_EVIDENCE = 0.84  # the score, plus half of the detector's
 _BEYOND_DOUBT = 0.6
+_SURE, _LEAST_HELD = 0.45, 0.35
 _MOST_DISAGREEMENT = 0.035  # of the crop's side
 _TRIES_A_PLACE = 2
 
@@ -66,7 +67,7 @@ class PoseNetwork:
     @property
     def signature(self) -> Mapping[str, Any]:
         networks = (PEOPLE.network, FAR_FACES.network, _NETWORK)
-        return {"version": 1, "models": {name: HASHES[name] for name in networks}}
+        return {"version": 2, "models": {name: HASHES[name] for name in networks}}
 
     def find(self, picture: Picture, tiles: Iterable[Square], known: Sequence[Body]) -> list[Body]:
         hits = [hit for tile in tiles for hit in _detect(picture, tile)]
@@ -87,7 +88,12 @@ class PoseNetwork:
         reading = _read(picture, body.region)
         if reading.score >= _BEYOND_DOUBT:
             return reading.body()
-        return _confirm(picture, reading, _LEAST_SCORE)
+        if confirmed := _confirm(picture, reading, _LEAST_SCORE):
+            return confirmed
+        # Staying where a sure person just was stands in for the mirror's agreement.
+        plain = reading.body()
+        stayed = math.hypot(plain.head.x - body.head.x, plain.head.y - body.head.y) < body.head.side
+        return plain if stayed and body.score >= _SURE and plain.score >= _LEAST_HELD else None
 
 
 def _detect(picture: Picture, tile: Square) -> list[tuple[float, Floats, Square]]:

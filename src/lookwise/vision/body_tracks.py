@@ -34,7 +34,7 @@ class _Track:
 
     @property
     def velocity(self) -> complex:
-        return complex(self.places[-1] - self.places[0]) / max(np.ptp(self.seconds), 0.2)
+        return complex(self.places[-1] - self.places[0]) / max(float(np.ptp(self.seconds)), 0.2)
 
     def extend(self, frame: int, seconds: Floats, places: Array, width: float) -> None:
         seconds, places = np.append(self.seconds, seconds), np.append(self.places, places)
@@ -154,4 +154,5 @@ def _costs(old: list[_Track], new: list[_Track], frame: int, now: float) -> Floa
     reach = np.where(recent, np.minimum(_JITTER + _SPEED * gap, _FARTHEST), _JITTER * resting)
     growth = np.abs(np.log(widths[0] / widths[1]))
     cost = distance + growth + np.minimum(gap, 2 * _LONGEST_GAP_S)
-    return np.where((distance < reach) & (growth < 1), cost, _NEVER)
+    # With few points a head's width is far too small, so size alone breaks no running track.
+    return np.where((distance < reach) & ((growth < 1) | (gap < _MEMORY_S)), cost, _NEVER)

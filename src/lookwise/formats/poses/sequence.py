@@ -98,7 +98,7 @@ def read_lazily(path: Path) -> Any:
     with path.open("rb") as file:
         if file.read(1000).lstrip().startswith(b"["):
             return _items(path, "item")
-    meta_info = next(_items(path, "meta_info"), {})
+    meta_info: Any = next(_items(path, "meta_info"), {})
     return {"meta_info": meta_info, "instance_info": _items(path, "instance_info.item")}
 
 
