@@ -1,6 +1,7 @@
 """The page, in Chromium."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -153,7 +154,8 @@ def test_blind_coding_ends_in_an_agreement_figure(page, results, serve):
     expect(page.locator("#toast")).to_contain_text("Frame 0 has no code yet")
     press(page, "d " + "Shift+ArrowRight " * 5 + "a Enter")
     share = (before["look"] == ["left"] * 50 + ["right"] * 190).mean()
-    expect(page.locator("#agreement")).to_contain_text(f"{share:.1%} of the time")
+    figure = re.search(r"([\d.]+)% of the time", page.inner_text("#agreement blockquote"))[1]
+    assert float(figure) == pytest.approx(100 * share, abs=0.1)
     lines = (results / "infant.human/blind.jsonl").read_text().splitlines()
     assert [json.loads(line)["kind"] for line in lines] == ["sample", "code", "code", "finish"]
     code_screen(run_of(results)["input"]["path"], results)

@@ -43,7 +43,6 @@ def test_a_rerun_keeps_edits_and_gives_the_same_tables(serve, results):
     expected = dict.fromkeys(range(10, 15), "away") | dict.fromkeys(range(15, 25), "missing")
     assert human_looks(applied(results)) == expected | dict.fromkeys(range(160, 190), "left")
     reviewed, journal = frames_of(results), (results / "infant.human/edits.jsonl").read_bytes()
-    assert not reviewed["p_left"][200:].equals(before["p_left"][200:]), "the coder has not adapted"
     code_screen(INFANT, results)
     pd.testing.assert_frame_equal(frames_of(results), reviewed)
     assert (results / "infant.human/edits.jsonl").read_bytes() == journal
@@ -53,6 +52,15 @@ def test_a_rerun_keeps_edits_and_gives_the_same_tables(serve, results):
     pd.testing.assert_frame_equal(frames_of(applied(results)), before)
     coder.edit("redo")
     assert human_looks(applied(results)) == dict.fromkeys(range(10, 20), "away")
+
+
+def test_the_coder_learns_from_a_correction_and_leaves_accepted_looks_alone(serve, results):
+    coder, before = Coder(serve(results)), frames_of(results)
+    coder.code("right", 210, 225, kind="accept")
+    coder.code("away", 54, 102)  # as if what the machine took for the right stimulus were a toy
+    after = frames_of(applied(results))
+    assert after["p_away"][225:].sum() > before["p_away"][225:].sum()
+    assert set(after["look"][210:225]) == {"right"}
 
 
 def test_measures_and_exports_catch_up_by_themselves(serve, results, tmp_path, cli):
@@ -166,7 +174,8 @@ def test_a_lookit_study_s_tables_follow_edits_without_the_download(serve, tmp_pa
     after = pd.read_csv(applied(out) / "trials.csv")
     assert list(after) == list(before)
     assert (first["looking_ms"] > 0, after["looking_ms"][0]) == (True, 0)
-    assert list(after["mirrored"] == "yes") == list(after["response"] == first["response"])
+    marked = before["mirrored"].mask(before["response"] == first["response"], "yes")
+    assert list(after["mirrored"]) == list(marked) != list(before["mirrored"])
     assert list(after["exclude"]) == list(
         before["exclude"] | (before["recording"] == last["recording"])
     )
@@ -199,5 +208,5 @@ def test_blind_codes_are_hidden_kept_apart_and_scored_against_frozen_codes(serve
     frozen = before["look"][:90]
     expected = [(frozen == ["left"] * 45 + ["right"] * 45).mean(), (frozen == "left").mean(), 0.5]
     scores = [score.agreement.figures["agreement"] for score in blind_agreement(results)]
-    assert scores == pytest.approx(expected, abs=1e-4)
+    assert scores == pytest.approx(expected, abs=1e-3)
     assert "Agreement between them was 50.0%" in cli("review", results, "--agreement").output

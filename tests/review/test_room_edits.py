@@ -28,23 +28,24 @@ def heads(room, frame=0):
 
 
 def test_edits_leave_a_person_s_own_lines_alone_and_can_be_undone(coder, room):
-    one, two, three = heads(room)
+    one, two, *_ = heads(room)
+    people = set(gaze_of(room)["person"])
     (room / "room.human").mkdir()
     (room / "room.human/names.csv").write_text(
         f"Name;time_ms;x;y;note\nAda;0;{one['x']};{one['y']};mine\n"
     )
     coder.edit("name", "room-edit", who=two, name="=Bo")
-    coder.edit("target", "room-edit", who=one, first=10, stop=20, target=three)
+    coder.edit("target", "room-edit", who=one, first=10, stop=20, target=two)
     gaze = gaze_of(room)
-    assert set(gaze["person"]) == {"Ada", "'=Bo", "3"}
+    assert set(gaze["person"]) == people - {"1", "2"} | {"Ada", "'=Bo"}
     corrected = gaze[gaze["source"] == "human"][["frame", "person", "target"]]
-    assert corrected.to_numpy().tolist() == [[frame, "Ada", "3"] for frame in range(10, 20)]
+    assert corrected.to_numpy().tolist() == [[frame, "Ada", "'=Bo"] for frame in range(10, 20)]
     assert "=Bo" in coder.codes()["people"]
     assert coder.post("room-edit", kind="name", who=two, name="hands").status_code == 400
     for _ in range(2):
         coder.edit("undo", "room-edit")
     gaze = gaze_of(room)
-    assert (set(gaze["person"]), set(gaze["source"])) == ({"Ada", "2", "3"}, {"model"})
+    assert (set(gaze["person"]), set(gaze["source"])) == (people - {"1"} | {"Ada"}, {"model"})
     assert list(pd.read_csv(room / "room.human/names.csv")["note"]) == ["mine"]
 
 
@@ -60,7 +61,7 @@ def test_a_removed_region_comes_back_with_undo(coder, room):
 
 
 def test_clicks_become_labels_that_training_reads(coder, room):
-    for person, head in enumerate(heads(room, 7), start=1):
+    for person, head in enumerate([*heads(room, 7)[:2], heads(room, 8)[0]], start=1):
         point = [head["x"] + 100, head["y"] - 10 * person]
         coder.edit("label", "room-edit", who=head, person=str(person), point=point)
     coder.edit("undo", "room-edit")

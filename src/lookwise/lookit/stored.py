@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, fields
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from lookwise.lookit.names import VideoName
 from lookwise.lookit.plan import Plan
 from lookwise.lookit.responses import Frame, Response
 from lookwise.lookit.spans import Span
-from lookwise.lookit.tables import publish, tabulate
+from lookwise.lookit.tables import ResponseTables, publish, tabulate
 from lookwise.measures.settings import Habituation, MeasureSettings
 from lookwise.report.page import write_report
 from lookwise.screen.quality import Quality
@@ -27,6 +28,7 @@ from lookwise.screen.stored import StoredRecording, stored_clip
 _RESPONSE = ".response.json"
 """A response's trials, as they were placed. It holds no field that `trials.csv` may not."""
 _BEHIND = ".tables-behind"
+_MOST_RESPONSES = 2000
 _EXPORTS = {"eyetrackingr": "eyetrackingr.csv", "peekbank": "peekbank_trials.csv"}
 _SPAN_FIELDS = [field.name for field in fields(Span) if field.name not in ("frame", "video")]
 
@@ -81,8 +83,8 @@ def measure_again(folder: Path) -> None:
         cause = f"the trials of {min(unknown)} are not stored"
         raise InputError(folder, cause, "Run lookwise lookit again, which keeps the edits")
     parts = [
-        tabulate(_plan(path.name, kept), _coded(path, kept), settings, sides=sides)
-        for path, kept in sorted(responses.items(), key=lambda item: item[1]["order"])
+        _tabulated(path, _stamps(path), settings, sides)
+        for path, _ in sorted(responses.items(), key=lambda item: item[1]["order"])
         if path.name not in run["left_out"]
     ]
     exports = [name for name, file in _EXPORTS.items() if (folder / file).is_file()]
@@ -90,6 +92,20 @@ def measure_again(folder: Path) -> None:
     write_report(folder)
     if (folder / _BEHIND).stat().st_mtime_ns == began:
         (folder / _BEHIND).unlink()
+
+
+def _stamps(response: Path) -> tuple[int, ...]:
+    files = [response / _RESPONSE, *(clip.path for clip in _clips(response).values())]
+    return tuple(file.stat().st_mtime_ns for file in files)
+
+
+@lru_cache(_MOST_RESPONSES)
+def _tabulated(
+    response: Path, _stamps: tuple[int, ...], settings: MeasureSettings, sides: bool
+) -> ResponseTables:
+    """While a study is reviewed, only the responses that changed are measured again."""
+    kept = _kept(response)
+    return tabulate(_plan(response.name, kept), _coded(response, kept), settings, sides=sides)
 
 
 def _kept(response: Path) -> dict[str, Any]:

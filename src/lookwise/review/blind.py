@@ -20,6 +20,7 @@ from lookwise.codes.results import HUMAN
 from lookwise.codes.timeline import Timeline
 from lookwise.correcting import update_result
 from lookwise.errors import InputError, UsageError
+from lookwise.lookit.stored import clips_beside
 from lookwise.measures.agreement import Comparison, compare
 from lookwise.review.catalog import Catalog
 from lookwise.screen.human import spans_of
@@ -109,7 +110,9 @@ def draw_sample(catalog: Catalog, coder: str, coders: Sequence[str], share: floa
     for recording, trial in drawn:
         update_result(recording.path)
         run, ends = recording.run(), (trial["onset_ms"], trial["offset_ms"])
-        looks = pd.read_csv(recording.file("looks.csv")).fillna({"reason": ""})
+        looks = pd.read_csv(recording.file("looks.csv"), dtype={"reason": str}).fillna(
+            {"reason": ""}
+        )
         looks[["onset_ms", "offset_ms"]] = looks[["onset_ms", "offset_ms"]].clip(*ends)
         looks = looks[looks["offset_ms"] > looks["onset_ms"]]
         frozen = {
@@ -135,6 +138,8 @@ def _open_trials(catalog: Catalog) -> Iterator[tuple[StoredRecording, dict[str, 
         ].to_numpy()
         end_ms = float(pd.read_csv(recording.file("looks.csv"))["offset_ms"].max())
         trials = [tuple(trial) for trial in catalog.trials(row["name"]).to_numpy(object)]
+        if not trials and clips_beside(recording.path):  # such as a calibration clip
+            continue
         if not trials or trials[0][0] == "all":  # `measure`'s name for a whole recording
             starts = range(0, math.ceil(end_ms), _STRETCH_MS)
             trials = [(f"from {ms // 1000} s", ms, ms + _STRETCH_MS) for ms in starts]

@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Generator
 from copy import copy
+from functools import cached_property
 from pathlib import Path
 
 import av
@@ -12,7 +13,7 @@ import numpy as np
 
 from lookwise.arrays import Floats
 from lookwise.media.frames import Frame, read_frames
-from lookwise.media.index import Chunk, is_photo, is_timed_by_order, open_video, unreadable
+from lookwise.media.index import Chunk, index_video, is_photo, open_video, unreadable
 
 _KEPT_PIXELS = 100_000_000  # of decoded frames, so that a step back need not decode again
 _MOST_KEPT = 300
@@ -42,9 +43,9 @@ class Pictures:
         twin = row - int(np.searchsorted(self._container_ms, wanted))
         kept = self._kept
         if not kept or wanted < kept[0].container_ms - _ROUNDING_MS:
-            self._start(_key_before(self._video, wanted)[0])
+            self._start(self._key_before(wanted)[0])
         elif wanted > kept[-1].container_ms + _NEAR_MS:
-            key, key_ms = _key_before(self._video, wanted)
+            key, key_ms = self._key_before(wanted)
             if key_ms > kept[-1].container_ms:
                 self._start(key)
         while not kept or kept[-1].container_ms <= wanted + _ROUNDING_MS:
@@ -56,6 +57,26 @@ class Pictures:
         if same := [frame for frame in kept if abs(frame.container_ms - wanted) <= _ROUNDING_MS]:
             return same[min(twin, len(same) - 1)]
         return next((frame for frame in reversed(kept) if frame.container_ms < wanted), kept[0])
+
+    def _key_before(self, container_ms: float) -> tuple[int | None, float]:
+        """Give the stamp and time of a key frame at or before a time. None is the file's start."""
+        if self._listed_keys is None:
+            return _sought_key(self._video, container_ms)
+        earlier = [key for key in self._listed_keys if key[1] <= container_ms + _ROUNDING_MS]
+        return earlier[-1] if earlier else (None, 0.0)
+
+    @cached_property
+    def _listed_keys(self) -> list[tuple[int, float]] | None:
+        """AVI and MPEG leave out some times, and FFmpeg's guess after a seek can be wrong."""
+        if is_photo(self._video):
+            return []
+        container, stream = open_video(self._video)
+        with container:
+            if container.format.name not in ("avi", "mpeg"):
+                return None
+            ms_per_tick = float(stream.time_base or 1) * 1000
+        keys = [chunk.key for chunk in index_video(self._video).chunks if chunk.key is not None]
+        return [(key, key * ms_per_tick) for key in keys]
 
     def _start(self, key: int | None) -> None:
         if self._frames is not None:
@@ -71,15 +92,12 @@ class Pictures:
             self._kept.popleft()
 
 
-def _key_before(video: Path, container_ms: float) -> tuple[int | None, float]:
-    """Give the stamp and time of a key frame at or before a time. None is the file's start."""
-    if is_photo(video):
-        return None, 0.0
+def _sought_key(video: Path, container_ms: float) -> tuple[int | None, float]:
     container, stream = open_video(video)
     ms_per_tick = float(stream.time_base or 1) * 1000
     with container:
         # Some containers land after the time asked for: ask again from further back.
-        for back_ms in () if is_timed_by_order(container, stream) else (0, 2000, 30_000):
+        for back_ms in (0, 2000, 30_000):
             try:
                 container.seek(round((container_ms - back_ms) / ms_per_tick), stream=stream)
                 keys = (p for p in container.demux(stream) if p.size and p.is_keyframe)

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -79,7 +80,7 @@ def _attempt(update: Callable[[Path], None], path: Path) -> None:
         os.write(sys.stdout.fileno(), json.dumps([str(path), said]).encode() + b"\n")
 
 
-def _work() -> None:
+def _work(measuring: Executor) -> None:
     asked: queue.Queue[Path | None] = queue.Queue()
 
     def read() -> None:
@@ -103,10 +104,10 @@ def _work() -> None:
         while results:
             _attempt(update_result, results.pop())
         while studies and lull:
-            _attempt(update_study, studies.pop())
+            measuring.submit(_attempt, update_study, studies.pop())
 
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, which then waits
-    with threadpool_limits(1):
-        _work()
+    with threadpool_limits(1), ThreadPoolExecutor(1) as pool:
+        _work(pool)

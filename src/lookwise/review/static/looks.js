@@ -13,21 +13,26 @@ export class Looks {
     this.look = new Int8Array(count);
     this.source = new Uint8Array(count);
     this.reason = codes.reason.slice();
-    for (let frame = 0; frame < count; frame++) {
-      const stored = Number.isNaN(codes.look[frame]) ? NO_LOOK : codes.look[frame];
-      const human = codes.human[frame] === 1;
-      if (!human) this.machine[frame] = stored;
-      const undone = human && state.behind && this.machine[frame] !== NO_LOOK;
-      this.look[frame] = undone ? this.machine[frame] : stored;
-      if (human && !undone) this.source[frame] = GIVEN;
-    }
+    this.#takeStored(codes, state.behind);
     for (const [target, kind, reason, first, stop] of state.looks) {
       if (!this.reasons.includes(reason)) this.reasons.push(reason);
       this.look.fill(this.names.indexOf(target), first, stop);
       this.source.fill(kind === "accept" ? ACCEPTED : CORRECTED, first, stop);
       this.reason.fill(this.reasons.indexOf(reason), first, stop);
     }
-    this.checked = this.source.reduce((sum, source) => sum + (source !== MACHINE), 0) / count;
+    let checked = 0;
+    for (let frame = 0; frame < count; frame++) checked += this.source[frame] !== MACHINE;
+    this.checked = checked / count;
+  }
+
+  #takeStored({ look: stored, human }, behind) {
+    const { machine, look, source } = this;
+    for (let frame = 0; frame < stored.length; frame++) {
+      look[frame] = stored[frame] >= 0 ? stored[frame] : NO_LOOK;
+      if (human[frame] !== 1) machine[frame] = look[frame];
+      else if (behind && machine[frame] !== NO_LOOK) look[frame] = machine[frame];
+      else source[frame] = GIVEN;
+    }
   }
 
   nameAt(frame) {

@@ -8,7 +8,7 @@ import { ScreenEditor } from "./screen.js";
 
 const app = {
   root: document.getElementById("page"),
-  coder: sessionStorage.getItem("coder"),
+  coder: sessionStorage.getItem(location.pathname),
   listing: null,
 
   link: (name, blind = false) => `#${new URLSearchParams({ name, ...(blind && { blind }) })}`,
@@ -24,7 +24,7 @@ async function askCoder() {
   ];
   do app.coder = (await ask("Who is coding?", body, "Start"))?.coder.trim() || app.coder;
   while (!app.coder);
-  sessionStorage.setItem("coder", app.coder);
+  sessionStorage.setItem(location.pathname, app.coder);
 }
 
 let editor = null;
