@@ -126,8 +126,8 @@ def _clips(response: Path) -> dict[VideoName, StoredRecording]:
 def _settings(stored: dict[str, Any]) -> MeasureSettings:
     values = {field.name: stored[field.name] for field in fields(MeasureSettings)}
     values = {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
-    habituation = values["habituation"] and Habituation(**values["habituation"])
-    return MeasureSettings(**values | {"habituation": habituation})
+    values["habituation"] = values["habituation"] and Habituation(**values["habituation"])
+    return MeasureSettings(**values)
 
 
 def _plan(uuid: str, kept: dict[str, Any]) -> Plan:

@@ -22,6 +22,7 @@ _TYPES = {
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
 }
+_STATUSES: dict[type, int] = {NotHereError: 404, UsageError: 400}
 _BYTES = "application/octet-stream"
 
 Coder = Annotated[requests.Name, Query()]
@@ -139,5 +140,5 @@ def make_app(desk: Desk, token: str, port: int) -> ASGIApp:
 
 
 def _plain_error(_: Request, error: Exception) -> Response:
-    status = {NotHereError: 404, UsageError: 400}.get(type(error), 409)
+    status = _STATUSES.get(type(error), 409)
     return JSONResponse({"detail": str(error)}, status)

@@ -148,8 +148,8 @@ def _open_trials(catalog: Catalog) -> Iterator[tuple[StoredRecording, dict[str, 
         for name, *ends in trials:
             first, stop = np.searchsorted(time_ms, np.array(ends, float) - 0.5)
             if first < stop and str(name) not in taken:
-                ends = {"onset_ms": float(edges[first]), "offset_ms": float(edges[stop])}
-                yield recording, {"trial": str(name), **ends}
+                span = {"onset_ms": float(edges[first]), "offset_ms": float(edges[stop])}
+                yield recording, {"trial": str(name), **span}
 
 
 def agreements(catalog: Catalog) -> list[BlindAgreement]:

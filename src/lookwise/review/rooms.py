@@ -64,7 +64,7 @@ class RoomView:
             "fixed_targets": FIXED_TARGETS,
             "warnings": self.run["warnings"],
         }
-        columns = {
+        columns: dict[str, Any] = {
             "time_ms": self.time_ms,
             "frame": self._people.frames.number.searchsorted(gaze["frame"].to_numpy(int)),
             "person": gaze["person"].cat.codes,

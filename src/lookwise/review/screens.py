@@ -45,7 +45,7 @@ class ScreenView:
         for first, stop in self._unfinished(coder):
             hidden[first:stop] = True
         reason, reasons = pd.factorize(frames["reason"].mask(hidden, ""))
-        telling = {
+        telling: dict[str, Any] = {
             "look": pd.Categorical(frames["look"], LOOKS).codes,
             "confidence": confidences(frames),
             "human": frames["source"] == "human",
@@ -90,6 +90,7 @@ class ScreenView:
             "stamp": str(self.recording.path.stat().st_mtime_ns),
             "revision": [human.journal.revision, sample.revision],
             "looks": looks,
+            "mirrored": self._mirrored,
             "excluded": human.excluded,
             "behind": human.journal.revision not in (0, applied.get("revision")),
             "turning": self._is_turning(),

@@ -41,8 +41,8 @@ def lay_over(recording: StoredRecording) -> tuple[pd.DataFrame, pd.DataFrame, pd
     if (mark := marked_mirroring([human], None)) is not None:
         mirroring = Mirroring.stated(mark)
     if mirroring.mirrored != before.mirrored and run["input"]["sides"] == "image":
-        looks = frames["look"].replace(OPPOSITE)
-        frames = frames.assign(look=looks, p_left=frames["p_right"], p_right=frames["p_left"])
+        swapped = frames["look"].replace(OPPOSITE)
+        frames = frames.assign(look=swapped, p_left=frames["p_right"], p_right=frames["p_left"])
     time_ms = frames["time_ms"].to_numpy(float)
     frames = with_labels(frames, human.over(None, time_ms, mirroring.mirrored, layout))
     looks = looks_from_frames(
@@ -65,6 +65,7 @@ def lay_over(recording: StoredRecording) -> tuple[pd.DataFrame, pd.DataFrame, pd
     recording.write_run(
         "refine",
         sides=run["sides"] | {"mirrored": mirroring.state, "evidence": mirroring.evidence},
+        human_frames=int((frames["source"] == "human").sum()),
         human=human.summary(frames, notes),
         warnings=run["warnings"] + notes,
     )

@@ -14,9 +14,11 @@ export class Looks {
     this.source = new Uint8Array(count);
     this.reason = codes.reason.slice();
     this.#takeStored(codes, state.behind);
+    // The two may have been fetched on either side of a change of mirroring.
+    const swap = state.mirrored === (codes.sides.mirrored === "yes") ? {} : { left: "right", right: "left" };
     for (const [target, kind, reason, first, stop] of state.looks) {
       if (!this.reasons.includes(reason)) this.reasons.push(reason);
-      this.look.fill(this.names.indexOf(target), first, stop);
+      this.look.fill(this.names.indexOf(swap[target] ?? target), first, stop);
       this.source.fill(kind === "accept" ? ACCEPTED : CORRECTED, first, stop);
       this.reason.fill(this.reasons.indexOf(reason), first, stop);
     }
