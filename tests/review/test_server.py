@@ -2,16 +2,21 @@
 
 import http.client
 import json
+import os
 import random
 import shutil
+import signal
 import socket
+import subprocess
+import sys
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import cv2
 import numpy as np
 import pytest
 import videos
-from reviewing import Coder
+from reviewing import Coder, human_looks
 
 from lookwise.errors import UsageError
 from lookwise.media.frames import read_frame_times
@@ -113,3 +118,16 @@ def test_a_look_that_does_not_fit_is_refused_and_not_saved(serve, results):
         assert coder.post(kind="code", looks=looks, mirrored=False).is_client_error
     assert coder.post(kind="undo").is_client_error
     assert not (results / "infant.human").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends Ctrl+C to a process group")
+def test_ctrl_c_just_after_an_edit_waits_for_the_tables(results):
+    start = "import signal; signal.signal(2, signal.default_int_handler); import lookwise.cli as c"
+    command = [sys.executable, "-c", f"{start}; c.app()", "review", results, "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, process_group=0) as server:
+        try:
+            Coder(SimpleNamespace(url=server.stdout.readline().split()[1])).code("away", 0, 3)
+        finally:
+            os.killpg(server.pid, signal.SIGINT)
+        assert "The tables hold every edit" in server.stdout.read()
+    assert (server.returncode, list(human_looks(results))) == (0, [0, 1, 2])

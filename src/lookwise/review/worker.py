@@ -7,7 +7,6 @@ killed, it finishes what it was given.
 import json
 import os
 import queue
-import signal
 import subprocess
 import sys
 import threading
@@ -15,12 +14,18 @@ from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from lookwise.correcting import studies_of, update_result, update_study
 from lookwise.errors import LookwiseError
 
+# Ctrl+C is for the server alone, which then waits for the worker.
+_OWN_GROUP: dict[str, Any] = {
+    "start_new_session": True,
+    "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+}
 _PAUSE_S = 0.3  # edits come in bursts
 _LONG_PAUSE_S = 5.0  # measuring a whole study is worth it only in a lull
 
@@ -39,7 +44,9 @@ class Updater:
         with self._lock:
             if self._worker is None or not self._worker[1].is_alive():
                 command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
-                process = subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe)
+                process = subprocess.Popen(
+                    command, bufsize=0, stdin=pipe, stdout=pipe, **_OWN_GROUP
+                )
                 listener = threading.Thread(target=self._listen, args=[process], daemon=True)
                 self._worker = process, listener
                 listener.start()
@@ -108,6 +115,5 @@ def _work(measuring: Executor) -> None:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, which then waits
     with threadpool_limits(1), ThreadPoolExecutor(1) as pool:
         _work(pool)
