@@ -65,7 +65,7 @@ def gains(video: Video, among: Bools | bool = True) -> pd.Series:
 def networks_on_the_start(video: Video, weights: Path) -> Iterator[tuple[str, float]]:
     """Yield the accuracy on the last 60%, of each network by itself and with our time model."""
     for settings in (
-        NetworkSettings("resnet", "eyes", weights, 64, learning_rate=RESNET_RATE, epochs=5),
+        NetworkSettings("resnet", "eyes", weights, 64, learning_rate=RESNET_RATE, epochs=4),
         NetworkSettings("alexnet", "eyes", size=64, epochs=10),
     ):
         (split,) = splits_of(START, [cached_crops(video, settings)], [40], 2, 0)
@@ -122,6 +122,7 @@ def main() -> None:
             ours = gains(video, np.arange(len(video.rows)) >= len(video.rows) * 0.4)
             theirs = dict(networks_on_the_start(video, Path(sys.argv[2])))
             rows.append(pd.concat([ours[["default", "4%"]], pd.Series(theirs)]))
+            print(video.name, rows[-1].round(3).tolist(), file=sys.stderr)
         show("The last 60%", hard, rows)
 
 

@@ -25,7 +25,7 @@ _CAPTIONS = {
 def draw_figures(table: pd.DataFrame, out: Path) -> list[Path]:
     """Draw each figure that the table of videos has rows for, and remove any older one."""
     plans = {
-        "whole_videos": (_by_video, [WHOLE, SPREAD], "Without training"),
+        "whole_videos": (_by_video, [WHOLE, SPREAD], "With no labels, or a few"),
         "within_video": (_by_video, [RANDOM, TIME], "Trained on 85% of the same video"),
         "unseen_children": (_by_video, [SEEN, UNSEEN], "Trained on several videos"),
         "first_part": (_by_percent, [START], "Mean, lowest and highest over videos"),
