@@ -91,7 +91,7 @@ def test_a_head_in_front_of_a_region_does_not_look_at_it():
 
 def test_a_brief_loss_is_filled_with_a_place_and_no_gaze():
     walker = gazing(np.zeros(40), place=np.arange(40) + 0j)[np.r_[0:3, 6:10, 30:40]]
-    filled, _ = with_gaps_filled(walker, np.zeros(17, int), np.arange(40) * 100.0)
+    filled, _ = with_gaps_filled(walker, np.zeros(17, int), np.arange(40) * 200.0)
     np.testing.assert_allclose(filled.spot, np.r_[0:10, 30:40])
     assert filled.frame[np.isnan(filled.heading)].tolist() == [3, 4, 5]
 

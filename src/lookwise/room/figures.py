@@ -12,7 +12,7 @@ from lookwise.room.lens import Lens
 from lookwise.vision import body_points as body
 
 _LEAST_WIDTH_PX = 2
-_LONGEST_FILLED_MS = 1000
+_LONGEST_FILLED_MS = 2000
 
 
 @dataclass(frozen=True)

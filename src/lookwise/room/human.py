@@ -55,7 +55,7 @@ class Unmatched:
 
 def read_names(path: Path) -> list[Name]:
     table = read_table(path, [["name"], *([name] for name in _ANCHOR)])
-    names = table.names("name")
+    names = table.names("name").str.replace(r"\s+", " ", regex=True)
     wrong = (names == "") | names.str.isdecimal() | names.str.casefold().isin(FIXED_TARGETS)
     remedy = f"Use a name such as P1, and no number or {', '.join(FIXED_TARGETS)}"
     table.refuse("name", wrong, "cannot be a person's name", remedy)

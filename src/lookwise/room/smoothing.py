@@ -14,13 +14,13 @@ from lookwise.room.figures import Figures, wrapped
 _GRID = np.linspace(-np.pi, np.pi, 72, endpoint=False, dtype=np.float32)
 _DRIFT = np.exp(-((wrapped(_GRID[:, None] - _GRID) / np.radians(10)) ** 2) / 2).astype(np.float32)
 _DRIFT /= _DRIFT.sum(axis=1, keepdims=True)
-_DRIFTS_A_SECOND = 0.5
-_JUMPS_A_SECOND = 0.25
-_ERROR_LASTS_S = 0.12  # frames closer than this share their error, and count for less
+_DRIFTS_A_SECOND = 1.5
+_JUMPS_A_SECOND = 0.5
+_ERROR_LASTS_S = 0.3  # for each radian of cone. Closer frames share their error, and count less
 _OUTLIER = 10.0  # in scales of the error: further than this, a frame is no more wrong
 
 _CONE_WINDOW_S = 0.6
-_JITTER_REMOVED = 2.7  # the square of a normal error's 90% bound
+_JITTER_REMOVED = 2.4  # near 2.7, the square of a normal error's 90% bound
 _LEAST_CONE_KEPT = 0.6
 
 _SEGMENT, _MARGIN, _SEGMENTS_AT_ONCE = 300, 60, 128
@@ -56,7 +56,8 @@ def _mean_direction(step: Floats, heading: Floats, cone: Floats) -> Array:
     step = step[places][..., None]
     apart = np.abs(wrapped(heading[places][..., None] - _GRID))
     apart *= np.float32(np.log(10)) / np.maximum(cone[places][..., None], 0.05)
-    weight = real[..., None] * step / (step + _ERROR_LASTS_S)
+    lasts = _ERROR_LASTS_S * cone[places][..., None]
+    weight = real[..., None] * step / (step + lasts)
     evidence = np.exp(np.minimum(apart, _OUTLIER, out=apart) * -weight, out=apart)
     unjumped = np.exp(-_JUMPS_A_SECOND * step)
     stays = unjumped * np.exp(-_DRIFTS_A_SECOND * step)

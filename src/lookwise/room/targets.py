@@ -19,10 +19,11 @@ HANDS_CODE, NONE_CODE, UNKNOWN_CODE, MISSING_CODE = range(len(FIXED_TARGETS))
 LONGEST_BREAK_MS = 500
 """A look goes on through a loss of the person that is no longer than this."""
 
-_NONE_PRIOR = 0.7  # a person's or a region's is 1
+_NONE_PRIOR = 0.7  # a region's is 1
+_PERSON_PRIOR = 1.5
 _HANDS_PRIOR = 0.35  # the gaze models already lean toward the hands
 _MOST_PEOPLE_PRIOR = 3.0  # so that a crowd does not leave no room for anything else
-_TOO_WIDE, _TOO_WIDE_SPREAD = np.radians([110, 15]).tolist()
+_TOO_WIDE, _TOO_WIDE_SPREAD = np.radians([110, 25]).tolist()
 _RADIUS = 1.0  # of a head and of what the hands hold, in head widths
 _ALL_AROUND = 0.99 * np.pi  # a region that holds the looker's own head lies in no direction
 _SHORTEST_LOOK_MS = 400
@@ -61,7 +62,7 @@ class Scene:
         slots = np.arange(count.max(initial=0))
         others = first[:, None] + slots % count[:, None]
         is_other = (slots < count[:, None]) & (others != rows[:, None])
-        prior = np.minimum(_MOST_PEOPLE_PRIOR / np.maximum(count - 1, 1), 1)[:, None]
+        prior = np.minimum(_MOST_PEOPLE_PRIOR / np.maximum(count - 1, 1), _PERSON_PRIOR)[:, None]
         heads = _disc(own, self.figures.place[others], self.figures.width[others])
         evidence = np.zeros((len(rows), len(self.labels) - len(self.people)))
         hands = _disc(own, own.hands[:, None], own.width[:, None])
