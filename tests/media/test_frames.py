@@ -15,6 +15,7 @@ KINDS = {
     "one-key.mov": ("libx264", {"x264-params": "keyint=1000:scenecut=0"}),
     "h264.mkv": ("libx264", {"g": "50"}),
     "h264.mts": ("libx264", {"g": "50"}),
+    "mpeg2.mpg": ("mpeg2video", {"bf": "2"}),
     "h264.avi": ("libx264", {"g": "50"}),
     "mpeg4.avi": ("mpeg4", {"bf": "2"}),
     "mjpeg.avi": ("mjpeg", {}),

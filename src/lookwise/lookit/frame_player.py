@@ -93,7 +93,7 @@ def time_frames(
             own = [v for v in videos if not v.spans_frames and (v.frame == frame.id or v in named)]
             frames.append((frame, [_event(fields, own, sessions) for fields in frame.events]))
     clock = _Clock(event for _, events in frames for event in events)
-    unit = {1: " (ms)", 1000: " (seconds)", None: ""}[clock.ms_per_unit]
+    unit = {1.0: " (ms)", 1000.0: " (seconds)", None: ""}[clock.ms_per_unit]
     timing = Timing(f"frame player{unit}", [], [])
     for frame, events in frames:
         restarts = 0

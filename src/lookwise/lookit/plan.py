@@ -79,7 +79,8 @@ def plan_response(response: Response, files: Mapping[VideoName, Member], design:
     places = {name: place for place, name in enumerate(frames)}
     spans.sort(key=lambda span: places.get(span.frame.id, len(places)))
 
-    trials, targets = [], []
+    trials: list[tuple[Span, dict[str, Any]]] = []
+    targets = []
     showings: Counter[str] = Counter()
     for span in spans:
         fields = {} if span.place else design.fields_of(response, span)

@@ -91,6 +91,8 @@ def index_video(path: Path) -> VideoIndex:
     stamps, keys, broken, read_to = [], [], False, 0
     with container:
         by_order = is_timed_by_order(container, stream)
+        # After a seek in an MPEG program stream, FFmpeg can give frames their neighbours' times.
+        seekable = not by_order and container.format.name != "mpeg"
         try:
             for packet in container.demux():
                 read_to = max(read_to, (packet.pos or 0) + packet.size)
@@ -100,7 +102,7 @@ def index_video(path: Path) -> VideoIndex:
                 stamp = packet.dts if by_order or packet.pts is None else packet.pts
                 if packet.size and stamp is not None and not packet.is_discard:
                     stamps.append(stamp)
-                    keys += [stamp] * (packet.is_keyframe and not by_order)
+                    keys += [stamp] * (packet.is_keyframe and seekable)
         except av.FFmpegError:
             broken = True
         if not stamps:

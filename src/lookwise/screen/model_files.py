@@ -73,7 +73,7 @@ def load_model(path: str | Path, settings: ScreenSettings) -> ModelFile:
             arrays = dict(stored)
         about = json.loads(str(arrays.pop("about")))
         _check_fit(path, about, settings)
-        model = {"lab": _lab_model, "network": _network}[about["kind"]](about, arrays)
+        model = _lab_model(about, arrays) if about["kind"] == "lab" else _network(about, arrays)
     except (LookupError, TypeError, ValueError, zipfile.BadZipFile, zlib.error, cv2.error) as error:
         raise InputError(path, f"not a screen model ({str(error).strip()})", _REMEDY) from error
     return ModelFile(model, sha256_of(path))
