@@ -7,6 +7,7 @@ import pandas as pd
 
 from lookwise.codes.timeline import Timeline, timelines
 from lookwise.errors import InputError
+from lookwise.formats.poses.sequence import natural_key
 from lookwise.report.contents import Contents, Result
 from lookwise.report.timelines import Strip, strip_of
 from lookwise.room.attention import attention_table, together_table
@@ -71,7 +72,7 @@ def _room(result: Result) -> Room:
     colours |= ({_OTHER: _OTHER_COLOUR} if len(by_target) > len(most) else {}) | _GREYS
     shown = looks[looks["person"].isin(people)]
     shown = shown.assign(target=shown["target"].where(shown["target"].isin(colours), _OTHER))
-    stillness = timelines(shown.assign(target=shown["reason"]))
+    own, stillness = timelines(shown), timelines(shown.assign(target=shown["reason"]))
     # A model of the user's own is stored as a path, which a shared page should not show.
     model = str(settings.get("model", "")).replace("\\", "/").split("/")[-1]
     cameras = ", ".join(camera["name"] for camera in result.part("input").get("cameras", []))
@@ -83,7 +84,7 @@ def _room(result: Result) -> Room:
         f"merged from {cameras}" if cameras else f"model {model}",
         list(result.run.get("warnings", [])),
         colours,
-        [_strip(name, own, stillness[name]) for name, own in sorted(timelines(shown).items())]
+        [_strip(name, own[name], stillness[name]) for name in sorted(own, key=natural_key)]
         if not settings.get("stills")
         else [],
         _attention(attention_table(shown, start)),
