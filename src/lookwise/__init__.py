@@ -32,15 +32,19 @@ if TYPE_CHECKING:
     from lookwise.training.room.evaluate import evaluate_room as evaluate_room
     from lookwise.training.room.train import train_room as train_room
     from lookwise.training.screen.evaluate import evaluate_screen as evaluate_screen
+    from lookwise.training.screen.settings import NetworkSettings as NetworkSettings
     from lookwise.training.screen.train import train_screen as train_screen
+    from lookwise.training.screen.videos import CodedVideos as CodedVideos
 
 # Imported on first use, so that `lookwise --help` loads no heavy library.
 _HOMES = {
+    "CodedVideos": "training.screen.videos",
     "FaceHint": "screen.participant",
     "Habituation": "measures.settings",
     "InputError": "errors",
     "LookwiseError": "errors",
     "MeasureSettings": "measures.settings",
+    "NetworkSettings": "training.screen.settings",
     "ReadOptions": "formats.model",
     "UsageError": "errors",
     "agree": "agreeing",

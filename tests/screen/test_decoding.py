@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lookwise.screen.calibration import AWAY, IMAGE_LEFT, IMAGE_RIGHT, calibrate
+from lookwise.screen.calibration import AWAY, IMAGE_LEFT, IMAGE_RIGHT, LAPTOP, calibrate
 from lookwise.screen.coder import Coder, LabModel
 from lookwise.screen.quality import judge
 from recipes.screen.simulate import simulate, track_of
@@ -58,6 +58,12 @@ def test_the_boundary_follows_a_faces_own_error():
     assert calibrate([track], "sides").boundary_deg == pytest.approx(4, abs=1.2)
 
 
+def test_an_unusual_screen_is_noticed():
+    for (left, right), usual in (((-11, 11), True), ((-3, 21), False)):
+        track = staged(*[((left, -9), 60), ((right, -9), 60)] * 10)
+        assert LAPTOP.expects(calibrate([track], "sides")) == usual
+
+
 def test_mirroring_the_gaze_swaps_the_sides():
     track, _ = simulate(1, 0.7, 0.3)
     mirrored = replace(track, gaze_deg=track.gaze_deg * (-1, 1))
@@ -93,4 +99,5 @@ def test_the_verdict_tells_which_recordings_need_a_human():
     looks = [(LEFT, 40), (RIGHT, 40)] * 4
     assert quality(staged(*looks)).verdict == "good"
     assert quality(staged(*looks, (UNSEEN, 600))).verdict == "poor"
+    assert "nearly all gaze is away" in quality(staged(*looks, (BESIDE, 2000))).reasons[0]
     assert "hard to tell apart" in " ".join(quality(staged(*looks, noise=8, sd=8)).reasons)

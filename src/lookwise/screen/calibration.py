@@ -65,6 +65,12 @@ class Prior:
         axes = (self.boundary_deg + across * self.boundary_sd_deg, side, pitch)
         return axes, -0.5 * (across**2 + wide**2 + (high + lower) ** 2)
 
+    def expects(self, screen: "Screen") -> bool:
+        """Whether a fitted boundary and size lie within about two standard deviations."""
+        across = (screen.boundary_deg - self.boundary_deg) / self.boundary_sd_deg
+        wide = np.log(screen.side_deg / self.side_deg) / self.log_side_sd
+        return bool(max(abs(across), abs(wide)) < 2.2)
+
     def screen(self, layout: Layout) -> "Screen":
         """Give the screen for pictures that allow no fit."""
         if self == LAPTOP:

@@ -19,6 +19,7 @@ _LIMITS = {
     "separation": (2.0, 1.2, "the two sides are hard to tell apart"),
     "confidence": (0.88, 0.75, "many codes are doubtful"),
 }
+_LEAST_ON_SCREEN = 0.25
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ def judge(track: FaceTrack, screen: Screen, decoded: Decoded, doubts: list[str])
         "confidence": round(float(sureness.mean()), 3) if coded.any() else None,
     }
     reasons, poor = list(doubts), False
+    if track.has_gaze.any() and on.sum() < _LEAST_ON_SCREEN * track.has_gaze.sum():
+        reasons.append("nearly all gaze is away, as it would be with the camera beside the screen")
     for name, value in ({"coverage": coverage} | measures).items():
         check_below, poor_below, reason = _LIMITS[name]
         if value is not None and value < check_below:

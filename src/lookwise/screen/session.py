@@ -25,6 +25,7 @@ from lookwise.screen.track import FaceTrack, make_track
 from lookwise.vision.observations import Observations
 
 _ADULT_BESIDE_OTHERS = "several faces are in view and none looks like a child's"
+_UNUSUAL_SCREEN = "the screen seems to be of an unusual size, or off centre"
 OPPOSITE_LABELS = "the labels' sides seem swapped: check --sides and --mirrored"
 
 
@@ -81,6 +82,8 @@ def code_session(
             doubts.append(OPPOSITE_LABELS)
         else:
             coder = adapt(coder, tracks, taught, known)
+    elif not coder.stills and not coder.model.prior.expects(coder.screen):
+        doubts.append(_UNUSUAL_SCREEN)
     coded = []
     for clip, track in zip(clips, tracks, strict=True):
         decoded = coder.decode(track)
