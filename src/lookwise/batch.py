@@ -91,6 +91,19 @@ def run_batch(
     )
 
 
+def steps_of(progress: Progress | None, name: str, jobs: int = 1) -> Callable[[float], None]:
+    """Give a function that adds a share of one of several equal jobs to a progress bar."""
+    done = 0.0
+
+    def advance(share: float) -> None:
+        nonlocal done
+        done += share / jobs
+        if progress is not None:
+            progress(name, min(done, 1.0))
+
+    return advance
+
+
 class _Tally:
     """The share of a batch that is done, with each input weighed by its size."""
 

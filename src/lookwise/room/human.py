@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from lookwise.formats.tables import Table, read_table
-from lookwise.room.regions import FIXED_TARGETS
+from lookwise.room.regions import RESERVED_NAMES
 
 REGIONS, NAMES, TARGETS = "regions.json", "names.csv", "targets.csv"
 """The files in `<stem>.human/`."""
@@ -56,8 +56,8 @@ class Unmatched:
 def read_names(path: Path) -> list[Name]:
     table = read_table(path, [["name"], *([name] for name in _ANCHOR)])
     names = table.names("name").str.replace(r"\s+", " ", regex=True)
-    wrong = (names == "") | names.str.isdecimal() | names.str.casefold().isin(FIXED_TARGETS)
-    remedy = f"Use a name such as P1, and no number or {', '.join(FIXED_TARGETS)}"
+    wrong = (names == "") | names.str.isdecimal() | names.str.casefold().isin(RESERVED_NAMES)
+    remedy = f"Use a name such as P1, and no number or {', '.join(RESERVED_NAMES)}"
     table.refuse("name", wrong, "cannot be a person's name", remedy)
     return list(map(Name, names, _anchors(table, _ANCHOR)))
 

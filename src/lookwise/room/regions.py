@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 
 from lookwise.arrays import Array, Bools
+from lookwise.codes.timeline import SCREEN_LOOKS
 from lookwise.errors import InputError
 
 HANDS, NONE, UNKNOWN, MISSING = FIXED_TARGETS = ("hands", "none", "unknown", "missing")
+RESERVED_NAMES = tuple(dict.fromkeys((*FIXED_TARGETS, *SCREEN_LOOKS)))
+"""Coding files would read a person or region of such a name as that look."""
 IGNORE, SEAT = "ignore", "seat"
 Size = tuple[int, int]
 """Width and height."""
@@ -75,8 +78,8 @@ def _region(shape: Any, scale: float) -> Region:
         return Region(label, outline, is_target=False, hides_people=True)
     is_seat = bool(colon) and kind.casefold() == SEAT
     name = rest if is_seat else label
-    if not name or name.isdecimal() or name.casefold() in FIXED_TARGETS:
-        raise ValueError(f'"{label}" needs a name, and no number or {", ".join(FIXED_TARGETS)}')
+    if not name or name.isdecimal() or name.casefold() in RESERVED_NAMES:
+        raise ValueError(f'"{label}" needs a name, and no number or {", ".join(RESERVED_NAMES)}')
     hides_people = bool((shape.get("flags") or {}).get(IGNORE))
     return Region(name, outline, not is_seat, hides_people, is_seat)
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from lookwise.arrays import Array, Bools
-from lookwise.batch import Progress
+from lookwise.batch import Progress, steps_of
 from lookwise.errors import InputError
 from lookwise.room.networks import Network
 from lookwise.training.room.labels import Labels, split_by_group
-from lookwise.training.room.train import Settings, mean_error, steps_of, train_network
+from lookwise.training.room.train import Settings, mean_error, train_network
 
 SHARES = (0.5, 0.2, 0.3)
 """Training, validation and test."""

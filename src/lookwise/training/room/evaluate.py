@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lookwise.batch import Progress
+from lookwise.batch import Progress, steps_of
 from lookwise.codes.files import write_table
 from lookwise.errors import UsageError
 from lookwise.room.faces import estimate_gaze
@@ -23,7 +23,6 @@ from lookwise.training.room.train import (
     Settings,
     hold_out,
     require_torch,
-    steps_of,
     train_network,
 )
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from lookwise.arrays import Floats
-from lookwise.batch import Progress
+from lookwise.batch import Progress, steps_of
 from lookwise.errors import InputError, UsageError
 from lookwise.room.model_files import load_network, save_network
 from lookwise.room.networks import Architecture, Network
@@ -164,19 +164,6 @@ def mean_error(network: Network, labels: Labels) -> float:
 def require_torch() -> None:
     if find_spec("torch") is None:
         raise UsageError("Training needs PyTorch. Install lookwise with its `train` extra.")
-
-
-def steps_of(progress: Progress | None, name: str, jobs: int = 1) -> Callable[[float], None]:
-    """Give a function that adds a share of one of several equal jobs to a progress bar."""
-    done = 0.0
-
-    def advance(share: float) -> None:
-        nonlocal done
-        done += share / jobs
-        if progress is not None:
-            progress(name, min(done, 1.0))
-
-    return advance
 
 
 def _balanced(examples: Examples, random: Generator) -> Callable[[], Examples]:

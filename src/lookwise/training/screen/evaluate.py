@@ -6,13 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from lookwise.batch import Progress
+from lookwise.batch import Progress, steps_of
 from lookwise.codes.files import write_table
 from lookwise.codes.results import Inputs
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.model import ReadOptions
 from lookwise.screen.label_files import match_labels
-from lookwise.training.room.train import steps_of
 from lookwise.training.screen import experiments
 from lookwise.training.screen.crops import cached_crops
 from lookwise.training.screen.experiments import Row

@@ -6,14 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from lookwise.batch import Progress
+from lookwise.batch import Progress, steps_of
 from lookwise.errors import InputError, UsageError
 from lookwise.screen.coder import LabModel
 from lookwise.screen.crop_network import CropNetwork
 from lookwise.screen.lab import fit_lab_model
 from lookwise.screen.model_files import save_model
 from lookwise.screen.run import code_clip
-from lookwise.training.room.train import steps_of
 from lookwise.training.screen import experiments
 from lookwise.training.screen.crops import Pile, cached_crops
 from lookwise.training.screen.experiments import Row
