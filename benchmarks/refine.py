@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from lookwise.codes.timeline import Timeline
-from lookwise.screen.ranking import confidences, rank_stretches
+from lookwise.screen.frame_tables import confidences
+from lookwise.screen.ranking import rank_stretches
 from lookwise.screen.refine import Refined, refine_frames
 from lookwise.screen.refine_model import ObservationModel
 from lookwise.screen.time_model import TimeModel

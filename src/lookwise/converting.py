@@ -12,6 +12,7 @@ from lookwise.arrays import Floats
 from lookwise.batch import Batch, Progress, run_batch
 from lookwise.catching_up import catch_up
 from lookwise.codes.files import atomic
+from lookwise.codes.looks import ROUNDING_MS
 from lookwise.codes.results import Recording
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.finding import CodesFile, find_codes
@@ -28,7 +29,6 @@ from lookwise.formats.registry import Format, format_to_write
 from lookwise.formats.spans import NEED_TIMES, NOT_CODED, in_whole_ms
 
 _OUR_FORMATS = ("looks", "frames")
-_ROUNDING_MS = 0.5  # a look that was rounded to whole ms still begins at its frame
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ def with_frames(codes: Codes, fps: float | None) -> Codes:
     if codes.frames is not None:
         return codes
     time_ms, looks = _frame_times(codes, fps), codes.looks.sort_values("onset_ms")
-    at = time_ms + _ROUNDING_MS
+    at = time_ms + ROUNDING_MS
     place = np.searchsorted(looks["onset_ms"], at, side="right") - 1
     coded = (place >= 0) & (at < looks["offset_ms"].to_numpy()[place])
     frames = looks.iloc[place].reset_index(drop=True).rename(columns={"target": "look"})
@@ -149,7 +149,7 @@ def _frame_times(codes: Codes, fps: float | None) -> Floats:
         return facts.frame_times()
     if fps is None:
         raise InputError(codes.path, "it has no frames, which the output numbers", NEED_TIMES)
-    count = math.ceil((codes.looks["offset_ms"].max() - 2 * _ROUNDING_MS) * fps / 1000)
+    count = math.ceil((codes.looks["offset_ms"].max() - 2 * ROUNDING_MS) * fps / 1000)
     return np.asarray(np.arange(max(count, 1)) * 1000 / fps).round(3)
 
 
@@ -177,5 +177,5 @@ def _keep_facts(codes: Codes, table: Path, overwrite: bool) -> None:
         models={},
         settings={"layout": facts.layout},
         warnings=codes.warnings,
-        sides={"whose": "participant", "mirrored": mirroring.state, "evidence": mirroring.evidence},
+        sides=mirroring.as_record(),
     )

@@ -145,7 +145,7 @@ def _refine_one(codes: Codes, recording: Recording, options: ReadOptions) -> Ref
             "map": dict(options.names),
         },
         warnings=warnings,
-        sides={"whose": "participant", "mirrored": mirroring.state, "evidence": mirroring.evidence},
+        sides=mirroring.as_record(),
     )
     tables = refined.frames, refined.looks, refined.doubts
     if edits_file(recording).is_file():

@@ -11,6 +11,8 @@ PARTICIPANT = "participant"
 """The `person` of every screen look."""
 NO_VIDEO = "no video"
 """The `reason` of a long gap between frames."""
+ROUNDING_MS = 0.5
+"""A look that was rounded to whole ms still begins at its frame."""
 
 _LONG_GAP_MS = 500.0
 _LONG_GAP_FRAMES = 3

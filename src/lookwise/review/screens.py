@@ -14,8 +14,9 @@ from lookwise.correcting import sitting_of
 from lookwise.errors import UsageError
 from lookwise.review import blind, requests
 from lookwise.review.packing import packed
+from lookwise.screen.frame_tables import confidences
 from lookwise.screen.human import CODING, HumanWork, Span, edits_file, flattened, spans_of
-from lookwise.screen.ranking import DOUBTS, confidences
+from lookwise.screen.ranking import DOUBTS
 from lookwise.screen.relaying import read_frames_table
 from lookwise.screen.stored import StoredRecording, is_from_network
 from lookwise.vision.observations import read_observations

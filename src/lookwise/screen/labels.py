@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from lookwise.arrays import Floats, Ints
+from lookwise.codes.looks import ROUNDING_MS
 from lookwise.codes.sides import Mirroring
 from lookwise.screen.calibration import CENTRE, UNKNOWN
 
 _SLACK_MS = 250  # a coder's key press may be this early or late
-_ROUNDING_MS = 0.5  # a look that was rounded to whole ms still begins at its frame
 
 
 def teaching_looks(
@@ -44,7 +44,7 @@ def rows_at(time_ms: Floats, labels: pd.DataFrame, slack_ms: float = 0) -> Ints:
     if labels.empty:
         return np.full(len(time_ms), -1)
     onsets, offsets = (labels[end].to_numpy(float) for end in ("onset_ms", "offset_ms"))
-    order, time_ms = np.argsort(onsets), time_ms + _ROUNDING_MS
+    order, time_ms = np.argsort(onsets), time_ms + ROUNDING_MS
     rows = order[(np.searchsorted(onsets[order], time_ms, side="right") - 1).clip(0)]
     inside = (time_ms >= onsets[rows] + slack_ms) & (time_ms < offsets[rows] - slack_ms)
     return np.where(inside, rows, -1)

@@ -5,18 +5,13 @@ import pandas as pd
 
 from lookwise.arrays import Floats
 from lookwise.codes.looks import frame_offsets
+from lookwise.screen.frame_tables import confidences
 
 DOUBTS = "doubts.csv"
 STRETCH_MS = 2000
 
 _MISSING_ERROR = 0.3  # a human can often code what the model cannot
 _STEPS = 8  # of the places where a stretch may start, in each stretch's length
-
-
-def confidences(frames: pd.DataFrame) -> Floats:
-    """Give the probability of each frame's look, or NaN where it has none."""
-    sureness = frames[["p_left", "p_right", "p_away"]].max(axis=1)
-    return np.where(frames["look"] == "on", 1 - frames["p_away"], sureness)
 
 
 def error_chances(frames: pd.DataFrame) -> Floats:

@@ -10,7 +10,8 @@ from lookwise.codes.looks import frame_offsets, looks_from_frames
 from lookwise.formats.spans import NOT_CODED
 from lookwise.screen.calibration import AWAY
 from lookwise.screen.decoding import NO_FACE
-from lookwise.screen.ranking import confidences, error_chances, rank_stretches
+from lookwise.screen.frame_tables import confidences
+from lookwise.screen.ranking import error_chances, rank_stretches
 from lookwise.screen.refine_features import LABELS, STEP_MS, UNSEEN, Said
 from lookwise.screen.refine_model import ObservationModel
 from lookwise.screen.time_model import TimeModel, normalised

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from lookwise.codes.files import write_table
-from lookwise.codes.looks import looks_from_frames
+from lookwise.codes.looks import ROUNDING_MS
 from lookwise.codes.results import OBSERVATIONS, Recording
 from lookwise.codes.sides import OPPOSITE, Mirroring
+from lookwise.screen.frame_tables import looks_of
 from lookwise.screen.human import HumanWork, marked_mirroring
 from lookwise.screen.labels import with_labels
-from lookwise.screen.ranking import DOUBTS, confidences
+from lookwise.screen.ranking import DOUBTS
 from lookwise.screen.stored import StoredRecording
 
 _UNCORRECTED = f"{OBSERVATIONS}/uncorrected"
@@ -45,17 +46,11 @@ def lay_over(recording: StoredRecording) -> tuple[pd.DataFrame, pd.DataFrame, pd
         frames = frames.assign(look=swapped, p_left=frames["p_right"], p_right=frames["p_left"])
     time_ms = frames["time_ms"].to_numpy(float)
     frames = with_labels(frames, human.over(None, time_ms, mirroring.mirrored, layout))
-    looks = looks_from_frames(
-        time_ms,
-        frames["look"],
-        confidence=confidences(frames),
-        reason=frames["reason"],
-        source=frames["source"],
-    )
+    looks = looks_of(frames)
     doubts = pd.read_csv(kept / DOUBTS)
     unchecked = np.append(0, np.cumsum(frames["source"] != "human"))
     first, stop = np.searchsorted(
-        time_ms, doubts[["onset_ms", "offset_ms"]].to_numpy(float).T - 0.5
+        time_ms, doubts[["onset_ms", "offset_ms"]].to_numpy(float).T - ROUNDING_MS
     )
     doubts = doubts[unchecked[stop] > unchecked[first]]
     doubts = doubts.assign(rank=np.arange(len(doubts)) + 1)
@@ -64,7 +59,7 @@ def lay_over(recording: StoredRecording) -> tuple[pd.DataFrame, pd.DataFrame, pd
     notes = human.notes(mirroring.mirrored, None, layout)
     recording.write_run(
         "refine",
-        sides=run["sides"] | {"mirrored": mirroring.state, "evidence": mirroring.evidence},
+        sides=run["sides"] | mirroring.as_record(),
         human_frames=int((frames["source"] == "human").sum()),
         human=human.summary(frames, notes),
         warnings=run["warnings"] + notes,

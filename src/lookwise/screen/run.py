@@ -9,7 +9,6 @@ import pandas as pd
 from lookwise.arrays import Picture
 from lookwise.batch import Batch, Progress, Work, run_batch
 from lookwise.codes.files import sha256_of, write_table
-from lookwise.codes.looks import looks_from_frames
 from lookwise.codes.results import Inputs, Recording, find_recordings
 from lookwise.codes.sides import Mirroring
 from lookwise.formats.model import ReadOptions
@@ -17,6 +16,7 @@ from lookwise.media.index import MEDIA_SUFFIXES
 from lookwise.screen.calibration import Layout
 from lookwise.screen.coder import LabModel
 from lookwise.screen.crop_network import CropNetwork, cut_crops, find_regions
+from lookwise.screen.frame_tables import looks_of
 from lookwise.screen.human import HumanWork
 from lookwise.screen.label_files import match_labels, read_labels
 from lookwise.screen.maturity import MATURITY_MODEL
@@ -24,7 +24,7 @@ from lookwise.screen.model_files import load_model
 from lookwise.screen.overlay import write_screen_overlay
 from lookwise.screen.participant import FaceHint
 from lookwise.screen.quality import Quality
-from lookwise.screen.ranking import DOUBTS, confidences, error_chances, rank_stretches
+from lookwise.screen.ranking import DOUBTS, error_chances, rank_stretches
 from lookwise.screen.session import (
     Clip,
     CodedClip,
@@ -138,13 +138,7 @@ def write_result(
     """Write one clip's tables and `run.json`. `models` has the hash of any trained model."""
     recording, frames = clip.recording, coded.frames
     time_ms = frames["time_ms"].to_numpy()
-    looks = looks_from_frames(
-        time_ms,
-        frames["look"],
-        confidence=confidences(frames),
-        reason=frames["reason"],
-        source=frames["source"],
-    )
+    looks = looks_of(frames)
     recording.begin_writing()
     write_table(frames, recording.file("frames.csv"))
     write_table(looks, recording.file("looks.csv"))
@@ -160,7 +154,7 @@ def write_result(
         | dict(models or {}),
         settings=asdict(settings),
         warnings=warnings,
-        sides={"whose": "participant", "mirrored": mirroring.state, "evidence": mirroring.evidence},
+        sides=mirroring.as_record(),
         calibration=asdict(coded.screen),
         quality=asdict(coded.quality),
         human_frames=int((frames["source"] == "human").sum()),
