@@ -8,6 +8,9 @@ import numpy as np
 
 from lookwise.arrays import Floats, Ints
 
+MOST_PEOPLE = 100
+"""In one frame. More are refused, since time and memory grow with the square of a crowd."""
+
 _PAIRS = ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 NAMES = ("nose", *(f"{side}_{part}" for part in _PAIRS for side in ("left", "right")))
 """COCO's order."""
