@@ -7,7 +7,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-from scipy.special import expit
 
 from lookwise.arrays import Array, Floats, Picture
 from lookwise.vision import body_points as named
@@ -146,13 +145,13 @@ def _values(reading: _Reading) -> list[Any]:
 
 def _read(picture: Picture, region: Square) -> _Reading:
     network = load_network(_NETWORK)
-    points, flag, _, heat, world = network(region.cut(picture, network.size, cv2.BORDER_REPLICATE))
+    points, flag, heat, world = network(region.cut(picture, network.size, cv2.BORDER_REPLICATE))
     chosen = [*(_KEYPOINTS[named.MIRROR] if region.flipped else _KEYPOINTS), *_ALIGNMENT]
     points, world = points.reshape(-1, 5)[chosen], world.reshape(-1, 3)[chosen[:17]]
     places, peaks = _refine(points[:, :2] / network.size, heat, chosen)
     places = region.to_picture(places)
     world[:, :2] = replace(region, x=0, y=0, side=1).to_picture(world[:, :2] + 0.5)
-    in_view = expit(points[:17, 3:].min(axis=1))
+    in_view = _sigmoid(points[:17, 3:].min(axis=1))
     return _Reading(places[:17], world, peaks[:17], in_view, float(flag[0]), places[17:])
 
 
@@ -162,7 +161,7 @@ def _refine(places: Floats, heat: Array, layers: Sequence[int]) -> tuple[Floats,
     nearest = np.clip(places * cells, 0, cells - 1).astype(int)
     x = np.clip(nearest[:, 0, None, None] + _WINDOW, 0, cells - 1)
     y = np.clip(nearest[:, 1, None, None] + _WINDOW[:, None], 0, cells - 1)
-    window = expit(heat[y, x, np.array(layers)[:, None, None]]) + 1e-9
+    window = _sigmoid(heat[y, x, np.array(layers)[:, None, None]]) + 1e-9
     middles = np.stack([(window * x).sum((1, 2)), (window * y).sum((1, 2))], axis=1)
     middles /= cells * window.sum((1, 2))[:, None]
     peaks = window.max((1, 2))
@@ -182,6 +181,10 @@ def _head_in_sight(world: Floats) -> Array:
     if seen.sum() < 2:
         seen[named.LEFT_EAR :] = True
     return seen
+
+
+def _sigmoid(logits: Array) -> Floats:
+    return np.asarray(1 / (1 + np.exp(-np.maximum(logits, -80))))
 
 
 def _unit(vector: Floats) -> Floats:

@@ -12,12 +12,14 @@ from ai_edge_litert.interpreter import Interpreter
 
 from lookwise.arrays import Array, Picture
 from lookwise.errors import LookwiseError
+from lookwise.vision.network_pruning import pruned
 
 _FOLDER = Path(__file__).with_name("pretrained")
 HASHES: dict[str, str] = {
     Path(name).stem: sha256
     for name, sha256 in json.loads(_FOLDER.with_suffix(".json").read_bytes()).items()
 }
+_OUTPUTS_USED = {"pose_landmark_full": (0, 1, 3, 4)}  # its mask takes over a quarter of its time
 _loaded = threading.local()
 _first_load = threading.Lock()
 _announced = threading.Event()
@@ -30,8 +32,11 @@ class Network:
         path = _FOLDER / f"{name}.tflite"
         if not path.is_file():
             raise LookwiseError(f"{path} is absent. Install lookwise again with pip.")
+        content = path.read_bytes()
+        if name in _OUTPUTS_USED:
+            content = pruned(content, _OUTPUTS_USED[name])
         with _without_announcement():
-            self._interpreter = Interpreter(model_content=path.read_bytes(), num_threads=1)
+            self._interpreter = Interpreter(model_content=content, num_threads=1)
             self._interpreter.allocate_tensors()
         (entry,) = self._interpreter.get_input_details()
         self.size = int(entry["shape"][1])
@@ -39,7 +44,7 @@ class Network:
         self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
 
     def __call__(self, crop: Picture, low: float = 0.0) -> list[Array]:
-        """Run on a `size` × `size` crop, whose 0 to 255 becomes `low` to 1. Gives every output."""
+        """Run on a `size` × `size` crop, whose 0 to 255 becomes `low` to 1. Gives the outputs."""
         values: Any = self._input()[0]
         values[:] = crop
         values *= (1 - low) / 255
