@@ -257,7 +257,8 @@ def _notices(result: Agreement, unmatched: dict[str, list[str]]) -> list[str]:
     if len(opposite):
         notices.append(
             f"A and B seem to have opposite sides in {len(opposite)} of {len(result.recordings)} "
-            f"recordings ({listed(opposite, 6)}). Check whose left each means (--sides-a, "
-            "--sides-b), and whether the video is mirrored."
+            # Lookit's names differ only after their first 50 characters.
+            f"recordings ({listed(opposite, 6, width=255)}). Check whose left each means "
+            "(--sides-a, --sides-b), and whether the video is mirrored."
         )
     return notices

@@ -70,10 +70,10 @@ def clock_ms(text: str) -> float:
     return np.nan
 
 
-def listed(items: Iterable[object], most: int = 12) -> str:
+def listed(items: Iterable[object], most: int = 12, width: int = 40) -> str:
     """List a few items for a message."""
     texts = [" ".join(str(item).split()) for item in items]
-    shown = [text if len(text) <= 40 else f"{text[:37]}..." for text in texts[:most]]
+    shown = [text if len(text) <= width else f"{text[: width - 3]}..." for text in texts[:most]]
     more = f" and {len(texts) - most} more" if len(texts) > most else ""
     return (", ".join(shown) or "nothing") + more
 
