@@ -1,1 +1,1 @@
-"""Seeded pictures and recordings of heads, with exact gaze. See docs/rendering.md."""
+"""Seeded pictures and recordings of heads, with exact gaze. See recipes/README.md."""

@@ -23,7 +23,7 @@ _REFERENCE_WIDTH_PX = 640
 
 @dataclass(frozen=True)
 class Setup:
-    """The conditions of a recording. docs/rendering.md describes each."""
+    """The conditions of a recording. recipes/README.md describes each."""
 
     size: tuple[int, int] = (640, 480)
     fps: float = 15.0

@@ -21,7 +21,7 @@ from lookwise.vision.body_points import count_head_points, head_centroid
 LEAST_GAZE_PX = 5
 """A gaze point nearer to the eye than this gives no usable direction for training."""
 
-_REMEDY = "Give one JSON object a line, with keypoints, eye and target (docs/room-training.md)"
+_REMEDY = "Give one JSON object a line, with keypoints, eye and target (docs/training.md)"
 _USUAL_GROUPS = ("person", "sequence", "coco_image_id", "image")
 
 
