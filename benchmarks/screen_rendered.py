@@ -11,10 +11,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Array, Picture
+from lookwise.arrays import Array
 from lookwise.batch import Work, run_batch
 from lookwise.codes.looks import frame_offsets
 from lookwise.codes.results import Recording, find_recordings
+from lookwise.media.frames import Frame
 from lookwise.media.index import VIDEO_SUFFIXES
 from lookwise.screen.session import Clip, ScreenSettings, code_session
 from lookwise.vision.face_finding import Face
@@ -33,8 +34,8 @@ class ObserverWithIrises(FaceObserver):
     def signature(self) -> dict[str, object]:
         return super().signature | {"irises": True}
 
-    def measure(self, picture: Picture, face: Face) -> dict[str, Array]:
-        return super().measure(picture, face) | {"irises": measure_irises(picture, face.mesh)}
+    def row(self, frame: Frame, face: Face, measures: dict[str, Array]) -> dict[str, Array]:
+        return measures | {"irises": measure_irises(frame.picture, face.mesh)}
 
 
 def observe_all(inputs: Path, work_folder: Path, stills: bool = False) -> list[Clip]:

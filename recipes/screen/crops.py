@@ -15,9 +15,8 @@ from lookwise.media.frames import read_frames
 from lookwise.media.index import VIDEO_SUFFIXES
 from lookwise.vision.crops import Square
 from lookwise.vision.face_finding import Face, look_closely
-from lookwise.vision.face_measures import measure_face
+from lookwise.vision.face_measures import cut_eyes, measure_faces
 from lookwise.vision.face_mesh import fit_mesh
-from lookwise.vision.face_observer import columns_of
 
 _FITTED_WITHIN = 0.25  # eye spans, between the mesh's eyes and the true ones
 _STRAY_SHARE = 0.04
@@ -32,7 +31,7 @@ def rendered_videos(folder: Path) -> list[Path]:
 def cut_shard(video: Path) -> dict[str, Array]:
     truth = pd.read_csv(video.with_suffix(".truth.csv"))
     random = np.random.default_rng(list(video.name.encode()))
-    rows, frames = [], []
+    found, eye_crops, on_face, frames = [], [], [], []
     for true, frame in zip(truth.itertuples(), read_frames(video), strict=True):
         span = true.eye_span_px
         place = Square(true.eye_x, true.eye_y + 0.3 * span, 2.6 * span)
@@ -44,10 +43,13 @@ def cut_shard(video: Path) -> dict[str, Array]:
         for face in filter(None, faces):
             eyes = face.mesh.points[[33, 133, 263, 362], :2].mean(axis=0)
             fitted = np.hypot(*(eyes - (true.eye_x, true.eye_y))) < _FITTED_WITHIN * span
-            rows.append(measure_face(frame.picture, face) | {"true_fitted": np.asarray(fitted)})
+            found.append(face)
+            eye_crops.append(cut_eyes(frame.grey, face.mesh))
+            on_face.append(fitted)
             frames.append(true.frame)
     numbers = truth.select_dtypes("number").iloc[frames]
-    return columns_of(rows) | {f"true_{name}": numbers[name].to_numpy() for name in numbers}
+    columns = measure_faces(found, eye_crops) | {"true_fitted": np.array(on_face)}
+    return columns | {f"true_{name}": numbers[name].to_numpy() for name in numbers}
 
 
 def load_crops(folder: Path) -> dict[str, Array]:

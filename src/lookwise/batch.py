@@ -1,22 +1,24 @@
 """Many inputs at once, where one that fails does not stop the rest."""
 
-import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Generic, Protocol, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from lookwise.errors import InputError, UsageError
+from lookwise.errors import InputError, LookwiseError, WorkerDied
+from lookwise.workers import count_workers, open_executor
 
 Result = TypeVar("Result")
 Progress = Callable[[str, float], None]
 """Called, from any thread, with the recording in hand and the share of the batch that is done."""
 
-_MOST_WORKERS = 8  # the networks release Python's lock, but the code between them does not
+_POLL_S = 0.1  # on Windows, Ctrl+C does not end a wait
 
 
 class Input(Protocol):
@@ -43,13 +45,39 @@ class Work:
     """What a batch lends to the job of one input."""
 
     executor: Executor
-    """Runs chunks."""
     advance: Callable[[float], None]
     """Reports a further share of this job as done. Raises once the batch is interrupted."""
 
     def part(self, share: float) -> "Work":
         """Give the `Work` of a step that makes up `share` of this job."""
-        return Work(self.executor, lambda done: self.advance(done * share))
+        return replace(self, advance=lambda done: self.advance(done * share))
+
+    def check(self) -> None:
+        """Raise if the batch is interrupted."""
+        self.advance(0)
+
+    def run(self, calls: Sequence[tuple[Callable[[], Result], float]]) -> list[Result]:
+        """Have the workers make calls, each given with its share. One failure drops the rest."""
+        shares = {self.executor.submit(call): share for call, share in calls}
+        ended: SimpleQueue[Future[Result]] = SimpleQueue()
+        for future in shares:
+            future.add_done_callback(ended.put)
+        try:
+            for _ in shares:
+                future = _next(ended, self.check)
+                future.result()
+                self.advance(shares[future])
+        finally:
+            for future in shares:
+                future.cancel()
+        return [future.result() for future in shares]
+
+
+def _next(queue: SimpleQueue[Result], meanwhile: Callable[[], None]) -> Result:
+    while True:
+        with suppress(Empty):
+            return queue.get(timeout=_POLL_S)
+        meanwhile()
 
 
 def run_batch(
@@ -57,38 +85,60 @@ def run_batch(
     job: Callable[[Item, Work], Result],
     *,
     workers: int | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Batch[Result]:
-    """Run `job` on each item. Jobs share one pool for their chunks, so no core idles."""
-    if workers is not None and workers < 1:
-        raise UsageError("The number of workers must be 1 or more.")
-    workers = workers or min(os.cpu_count() or 1, _MOST_WORKERS)
+    """Run `job` on each item, in threads. Jobs share the workers, so that none idles."""
+    workers = count_workers(workers, scheduler)
     tally = _Tally(items, progress)
 
     def attempt(place: int, item: Item) -> Result | InputError:
         try:
-            return job(item, Work(chunk_pool, lambda share: tally.advance(place, share)))
-        except InputError as error:
-            return error
-        except OSError as error:
-            cause = f"{error.strerror or error} ({error.filename or 'while reading or writing'})"
-            return InputError(item.path, cause, "Check permissions and free space")
+            return job(item, Work(executor, lambda share: tally.advance(place, share)))
+        except Exception as error:
+            return _as_failure(item.path, error)
         finally:
             tally.advance(place, 1.0)
 
     with (
         threadpool_limits(1),
-        ThreadPoolExecutor(workers) as chunk_pool,
-        ThreadPoolExecutor(workers + 1) as job_pool,
+        ThreadPoolExecutor(2 * workers) as threads,
+        open_executor(workers, scheduler) as executor,
     ):
         try:
-            outcomes = list(job_pool.map(attempt, range(len(items)), items))
-        finally:
-            tally.stopped = True
+            jobs = [threads.submit(attempt, *pair) for pair in enumerate(items)]
+            for future in jobs:
+                while not wait([future], _POLL_S).done:
+                    pass
+                future.result()
+        except BaseException as error:
+            tally.stopped_by = error
+            threads.shutdown(wait=False, cancel_futures=True)
+            raise
+    outcomes = [future.result() for future in jobs]
     return Batch(
         [outcome for outcome in outcomes if not isinstance(outcome, InputError)],
         [outcome for outcome in outcomes if isinstance(outcome, InputError)],
     )
+
+
+def _as_failure(path: Path, error: Exception) -> InputError:
+    """Say what went wrong with one input. Raise what would go wrong with all of them."""
+    if isinstance(error, InputError):
+        return error
+    if isinstance(error, LookwiseError):
+        raise error
+    if isinstance(error, OSError):
+        cause = f"{error.strerror or error} ({error.filename or 'while reading or writing'})"
+        remedy = "Check permissions and free space, and run this again"
+    elif isinstance(error, WorkerDied):
+        cause = "the process that read it crashed, or was killed, on each attempt"
+        remedy = "Convert it with another program or, if memory ran out, use fewer --workers"
+    else:
+        cause, remedy = f"lookwise failed on it with {error!r}", "Please report this"
+    failure = InputError(path, cause, remedy)
+    failure.__cause__ = error
+    return failure
 
 
 def steps_of(progress: Progress | None, name: str, jobs: int = 1) -> Callable[[float], None]:
@@ -108,7 +158,7 @@ class _Tally:
     """The share of a batch that is done, with each input weighed by its size."""
 
     def __init__(self, items: Sequence[Input], progress: Progress | None) -> None:
-        self.stopped = False
+        self.stopped_by: BaseException | None = None
         self._items, self._progress = items, progress
         sizes = [item.path.stat().st_size + 1 if item.path.exists() else 1 for item in items]
         total = sum(sizes)
@@ -118,11 +168,15 @@ class _Tally:
         self._lock = threading.Lock()
 
     def advance(self, place: int, share: float) -> None:
-        if self.stopped:
-            raise KeyboardInterrupt
-        if self._progress is not None:
+        if self.stopped_by is not None:
+            raise self.stopped_by
+        if self._progress is not None and share:
             with self._lock:
                 share = min(share, self._left[place])
                 self._left[place] -= share
                 self._done += share * self._weights[place]
-                self._progress(self._items[place].name, min(self._done, 1.0))
+                try:
+                    self._progress(self._items[place].name, min(self._done, 1.0))
+                except BaseException as error:  # the caller's way to stop a batch
+                    self.stopped_by = error
+                    raise

@@ -169,6 +169,7 @@ def _keep_facts(codes: Codes, table: Path, overwrite: bool) -> None:
     mirroring = facts.mirroring
     Recording(codes.path, stem_of(table), table.parent).write_run(
         "convert",
+        {},
         identity={
             "format": codes.format,
             "video": str(facts.video) if facts.video else None,

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from filelock import FileLock
-
+from lookwise.codes.files import lock_on
 from lookwise.codes.journal import revision_of
 from lookwise.codes.results import HUMAN
 from lookwise.errors import InputError, UsageError
+from lookwise.formats.finding import LOOKIT_RUN
 from lookwise.lookit import stored as lookit
 from lookwise.report.contents import run_files
 from lookwise.room.run import update_room
@@ -19,8 +19,6 @@ from lookwise.screen.relaying import lay_over
 from lookwise.screen.run import write_result
 from lookwise.screen.session import code_session
 from lookwise.screen.stored import StoredRecording, stored_clip
-
-_LOCK = ".review.lock"
 
 
 def apply_human_work(folder: str | Path) -> list[InputError]:
@@ -60,7 +58,7 @@ def update_result(run_file: Path) -> None:
     try:
         if not is_behind(recording):
             return
-        with FileLock(run_file.with_name(_LOCK)):
+        with lock_on(recording.out if lookit.clips_beside(run_file) else run_file):
             if is_behind(recording):
                 _code_again(recording)
     except FileNotFoundError as error:
@@ -71,7 +69,7 @@ def update_result(run_file: Path) -> None:
 def update_study(folder: Path) -> None:
     """Measure a Lookit study again, if it is one and any of its codes have changed."""
     if lookit.tables_are_behind(folder):
-        with FileLock(folder / _LOCK):
+        with lock_on(folder / LOOKIT_RUN):
             lookit.measure_again(folder)
 
 

@@ -20,3 +20,7 @@ class InputError(LookwiseError):
 
     def __str__(self) -> str:
         return f"{self.path}: {self.cause}. {self.remedy}."
+
+
+class WorkerDied(Exception):
+    """A call ended the process that ran it, on each attempt."""

@@ -7,14 +7,14 @@ from typing import Literal
 
 import pandas as pd
 
-from lookwise.batch import Batch, Progress, run_batch
-from lookwise.codes.files import sha256_of, write_table
+from lookwise.batch import Batch, Progress, Work, run_batch
+from lookwise.codes.files import scratch_of, sha256_of
 from lookwise.codes.results import Inputs, Recording, as_paths
 from lookwise.converting import with_frames
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.finding import CodesFile, find_codes
 from lookwise.formats.model import Codes, ReadOptions
-from lookwise.formats.own import write_frames
+from lookwise.formats.own import frames_table
 from lookwise.formats.read import read_codes
 from lookwise.formats.tables import listed
 from lookwise.screen.human import edits_file
@@ -69,9 +69,11 @@ def refine(
     # An output folder inside the input's holds an earlier run, which is no input.
     files = [file for file in files if out.resolve() not in file.path.resolve().parents] or files
 
-    def job(file: CodesFile, _: object) -> RefineResult:
+    def job(file: CodesFile, work: Work) -> RefineResult:
         read = _per_frame(read_codes(file.path, options), options)
-        return _refine_one(read, Recording(file.path, file.name, out), options)
+        recording = Recording(file.path, file.name, out)
+        with recording.lock(work.check):
+            return _refine_one(read, recording, options)
 
     return run_batch(files, job, workers=1, progress=progress)
 
@@ -109,7 +111,8 @@ def _command_of(run_file: Path | None) -> str | None:
 def _refine_one(codes: Codes, recording: Recording, options: ReadOptions) -> RefineResult:
     assert codes.frames is not None
     taken = [path for path in map(recording.file, ("frames.csv", "looks.csv")) if path.exists()]
-    if taken and _command_of(recording.file("run.json")) != "refine":
+    run_file = recording.file("run.json")  # a killed run leaves its record as a scratch file
+    if taken and (_command_of(run_file) or _command_of(scratch_of(run_file))) != "refine":
         cause = f"{taken[0]} is already there, and is not a whole result of refine"
         raise InputError(codes.path, cause, "Use another output folder")
     single = bool((codes.frames["look"] == "on").any())
@@ -121,15 +124,14 @@ def _refine_one(codes: Codes, recording: Recording, options: ReadOptions) -> Ref
     )
     kind: Literal["icatcher", "plain"] = "icatcher" if learned else "plain"
     warnings, facts = codes.warnings + (_PLAIN,) * (not learned), codes.recording
-    recording.begin_writing()
+    recording.check_place()
     forget_uncorrected(recording)
     frames = refined.frames.assign(confidence=float("nan"))
-    write_frames(replace(codes, frames=frames), recording.file("frames.csv"))
-    write_table(refined.looks, recording.file("looks.csv"))
-    write_table(refined.doubts, recording.file(DOUBTS))
+    frames = frames_table(replace(codes, frames=frames))
     mirroring = facts.mirroring
     recording.write_run(
         "refine",
+        {"frames.csv": frames, "looks.csv": refined.looks, DOUBTS: refined.doubts},
         identity={
             "format": codes.format,
             "sha256": sha256_of(codes.path),

@@ -41,11 +41,10 @@ def test_a_folder_with_no_input_is_a_wrong_call(tmp_path):
 def test_a_later_run_does_not_replace_another_inputs_results(tmp_path):
     names(tmp_path, ["a/x.mp4", "b/x.mp4"], [])
     first, second = (find_recordings(tmp_path / name, tmp_path, {".mp4"})[0] for name in "ab")
-    first.write_run("screen", identity={}, models={}, settings={}, warnings=[])
+    first.write_run("screen", {}, identity={}, models={}, settings={}, warnings=[])
     with pytest.raises(InputError, match="belongs to another input"):
-        second.begin_writing()
-    first.begin_writing()
-    assert not first.file("run.json").exists()
+        second.check_place()
+    first.check_place()
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):

@@ -23,6 +23,18 @@ OverlayOption = Annotated[
 WorkersOption = Annotated[
     int | None, typer.Option(min=1, help="Cores to use.", show_default="all, up to 8")
 ]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Decode on this Dask cluster, which shares your files."),
+]
+
+
+def start_worker(observer: str, scheduler: str | None) -> None:
+    """Let a worker load a module of `vision` while the command loads the rest."""
+    if scheduler is None:
+        from lookwise.workers import start_worker_early
+
+        start_worker_early(f"lookwise.vision.{observer}")
 
 
 @contextmanager

@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from lookwise.cli import measure
-from lookwise.cli.common import OutOption, WorkersOption, finish, plain_errors, progress_bar
+from lookwise.cli.common import (
+    OutOption,
+    SchedulerOption,
+    WorkersOption,
+    finish,
+    plain_errors,
+    progress_bar,
+    start_worker,
+)
 from lookwise.cli.screen import LayoutChoice, LayoutOption
 
 if TYPE_CHECKING:
@@ -50,6 +58,7 @@ def lookit(
         ),
     ] = False,
     workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
     look_away_ms: measure.LookAwayOption = [2000],  # noqa: B006 (never changed)
     min_looking_ms: measure.MinLookingOption = 0,
     max_trial_ms: measure.MaxTrialOption = None,
@@ -60,6 +69,7 @@ def lookit(
     habituation: measure.HabituationOption = None,
 ) -> None:
     """Code a Lookit download into a table of trials and a report."""
+    start_worker("face_observer", scheduler)
     from lookwise.lookit.run import code_lookit
     from lookwise.measures.settings import Habituation, MeasureSettings
 
@@ -88,6 +98,7 @@ def lookit(
             mirrored=dict.fromkeys(mirrored or (), True) | dict.fromkeys(not_mirrored or (), False),
             delete_withdrawn=delete_withdrawn,
             workers=workers,
+            scheduler=scheduler,
             progress=progress,
         )
     summarise(result)

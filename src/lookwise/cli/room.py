@@ -56,8 +56,10 @@ def room(
         float | None, typer.Option(help="The frame rate of keypoint files, which hold no times.")
     ] = None,
     workers: common.WorkersOption = None,
+    scheduler: common.SchedulerOption = None,
 ) -> None:
     """Tell who looks at whom and at what, from video, photos or keypoint files."""
+    common.start_worker("bodies", scheduler)
     from lookwise.room.run import code_room
 
     with common.plain_errors(), common.progress_bar() as progress:
@@ -75,6 +77,7 @@ def room(
             skeleton=skeleton,
             fps=fps,
             workers=workers,
+            scheduler=scheduler,
             progress=progress,
         )
     summarise(batch.results)

@@ -11,11 +11,13 @@ from lookwise.cli.common import (
     InputsArgument,
     OutOption,
     OverlayOption,
+    SchedulerOption,
     StillsOption,
     WorkersOption,
     finish,
     plain_errors,
     progress_bar,
+    start_worker,
     warn,
 )
 
@@ -73,6 +75,7 @@ def screen(
     stills: StillsOption = False,
     overlay: OverlayOption = False,
     workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
     format: reading.FromOption = None,
     sides: reading.SidesOption = None,
     names: reading.MapOption = None,
@@ -81,6 +84,7 @@ def screen(
     uncoded: reading.UncodedOption = None,
 ) -> None:
     """Code webcam video as the participant's left, right or away."""
+    start_worker("face_observer", scheduler)
     from lookwise.screen.run import code_screen
 
     with plain_errors(), progress_bar() as progress:
@@ -98,6 +102,7 @@ def screen(
             model=model,
             overlay=overlay,
             workers=workers,
+            scheduler=scheduler,
             progress=progress,
         )
     summarise(batch.results)

@@ -1,26 +1,34 @@
 """Recordings, and the files that hold their results."""
 
-import filecmp
 import json
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lookwise import __version__
-from lookwise.codes.files import write_json
+from lookwise.codes.files import has_content_of, lock_on, save_json, save_table, scratch_of
 from lookwise.errors import InputError, UsageError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMAT_VERSION = 1
 OVERLAY = "overlay"
+SKELETON = f"skeleton.{OVERLAY}"
 OBSERVATIONS = "observations"
 HUMAN = "human"
 """The folder of human work, which no command overwrites or deletes."""
 
 Inputs = str | Path | Iterable[str | Path]
 """One file or folder, or several."""
+Tables = Mapping[str, "pd.DataFrame"]
+"""By the ending of each one's file."""
+
+_RUN = "run.json"
 
 
 @dataclass(frozen=True)
@@ -36,35 +44,42 @@ class Recording:
         """Give the path of one result, such as `file("looks.csv")`."""
         return self.out / f"{self.name}.{ending}"
 
+    def lock(self, meanwhile: Callable[[], None] = lambda: None) -> AbstractContextManager[None]:
+        """Keep other runs from this recording's results, after waiting for any that is at work."""
+        return lock_on(self.file(_RUN), meanwhile)
+
+    def earlier_run(self) -> dict[str, Any]:
+        """Give the `run.json` that a run would replace, or nothing if none can be read."""
+        try:
+            return dict(json.loads(self.file(_RUN).read_bytes()))
+        except (FileNotFoundError, ValueError, TypeError):
+            return {}
+
     def check_place(self) -> None:
         """Refuse to replace the results of another input that has the same name."""
         try:
-            earlier = Path(json.loads(self.file("run.json").read_bytes())["input"]["path"])
-        except (FileNotFoundError, ValueError, KeyError):
+            earlier = Path(self.earlier_run()["input"]["path"])
+        except (KeyError, TypeError):
             return
         if earlier.exists() and not (
-            earlier.samefile(self.path) or filecmp.cmp(earlier, self.path, shallow=False)
+            earlier.samefile(self.path) or has_content_of(earlier, self.path)
         ):
-            cause = f"{self.file('run.json')} belongs to another input, {earlier}"
+            cause = f"{self.file(_RUN)} belongs to another input, {earlier}"
             raise InputError(self.path, cause, "Use another output folder, or give both at once")
-
-    def begin_writing(self) -> None:
-        """Remove an earlier run's `run.json` and overlay, which would not match the new tables."""
-        self.check_place()
-        for ending in ("run.json", f"{OVERLAY}.mp4", f"{OVERLAY}.jpg"):
-            self.file(ending).unlink(missing_ok=True)
 
     def write_run(
         self,
         command: str,
+        tables: Tables,
         *,
         identity: Mapping[str, Any],
         models: Mapping[str, str],
         settings: Mapping[str, Any],
         warnings: Sequence[str],
+        amending: bool = False,
         **facts: Any,
     ) -> None:
-        """Write `run.json`. It goes last, so its presence says that the tables are whole."""
+        """Write the tables and `run.json`. See `publish`."""
         run = {
             "format_version": FORMAT_VERSION,
             "lookwise_version": __version__,
@@ -75,7 +90,44 @@ class Recording:
             **facts,
             "warnings": list(warnings),
         }
-        write_json(run, self.file("run.json"))
+        self.publish(tables, run, amending=amending)
+
+    def publish(self, tables: Tables, run: Mapping[str, Any], *, amending: bool) -> None:
+        """Replace a result, unless it is the same. A failure to write leaves the earlier one.
+
+        `run.json` goes first and comes back last, so its presence says that the tables belong
+        together. When `amending` it stays, since an interrupted update needs it to be repeated.
+        """
+        staged = {self.file(ending): scratch_of(self.file(ending)) for ending in (*tables, _RUN)}
+        *table_files, run_file = staged
+        with self.lock():
+            try:
+                for table, file in zip(tables.values(), table_files, strict=True):
+                    save_table(table, staged[file])
+                save_json(run, staged[run_file])
+                changed = [file for file in staged if not has_content_of(file, staged[file])]
+                if changed and tables:
+                    self._remove_drawings()
+                if set(changed) - {run_file} and not amending:
+                    run_file.unlink(missing_ok=True)
+                    changed = [*changed, run_file]
+                for file in dict.fromkeys(changed):
+                    staged[file].replace(file)
+            finally:
+                for scratch in staged.values():
+                    scratch.unlink(missing_ok=True)
+
+    def drawing(self, name: str) -> Path | None:
+        """Give the `OVERLAY` or `SKELETON` of the present tables, if one has been drawn."""
+        return next(filter(Path.is_file, self._drawings(name)), None)
+
+    def _drawings(self, name: str) -> list[Path]:
+        return [self.file(f"{name}.{kind}") for kind in ("mp4", "jpg")]
+
+    def _remove_drawings(self) -> None:
+        for file in (*self._drawings(OVERLAY), *self._drawings(SKELETON)):
+            file.unlink(missing_ok=True)
+            scratch_of(file).unlink(missing_ok=True)
 
 
 def as_paths(inputs: Inputs) -> list[Path]:
@@ -95,9 +147,8 @@ def find_recordings(
     by their ending, or else by the folders above them. A folder for which `is_one_recording` holds
     is not opened, and what a folder holds is left out unless `is_input` holds.
     """
-    found: dict[
-        Path, tuple[Path, int]
-    ] = {}  # by full path: the path as given, and its name's depth
+    # By full path: the path as given, and its name's depth.
+    found: dict[Path, tuple[Path, int]] = {}
     for path in as_paths(inputs):
         full = Path(os.path.abspath(path))  # noqa: PTH100 - a link keeps its own name
         if not path.is_dir() or is_one_recording(path):

@@ -83,6 +83,10 @@ def write_looks(codes: Codes, path: Path) -> None:
 
 
 def write_frames(codes: Codes, path: Path) -> None:
+    write_table(frames_table(codes), path)
+
+
+def frames_table(codes: Codes) -> pd.DataFrame:
     assert codes.frames is not None
     screen_looks(codes.path, codes.looks, "frames.csv", set(SCREEN_LOOKS))
     columns = ["frame", "time_ms", "look", *_PROBABILITIES, "reason", "source", *_GEOMETRY]
@@ -90,4 +94,4 @@ def write_frames(codes: Codes, path: Path) -> None:
     for name in _PROBABILITIES:  # other tools keep only the chosen look's probability
         chosen = codes.frames["confidence"].where(frames["look"] == name.removeprefix("p_"))
         frames[name] = frames[name].fillna(chosen.round(4))
-    write_table(frames, path)
+    return frames

@@ -10,8 +10,10 @@ import pandas as pd
 
 from lookwise import __version__
 from lookwise.batch import Progress, Work, run_batch
+from lookwise.codes.files import lock_on
 from lookwise.codes.results import Inputs, as_paths
 from lookwise.errors import InputError, UsageError
+from lookwise.formats.finding import LOOKIT_RUN
 from lookwise.formats.tables import listed
 from lookwise.lookit.coding import code_response
 from lookwise.lookit.design import Design
@@ -57,6 +59,7 @@ def code_lookit(
     mirrored: Mapping[str, bool] | None = None,
     delete_withdrawn: bool = False,
     workers: int | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> LookitResult:
     """Code every video of a Lookit download, and write its tables and a report into `out`.
@@ -77,15 +80,17 @@ def code_lookit(
         other responses the calibration decides, and without clear evidence they are not flipped.
     delete_withdrawn
         Delete what earlier runs derived from withdrawn responses, which is otherwise set aside.
+    workers, scheduler
+        As in `code_screen`.
     """
     out, settings = Path(out), settings or MeasureSettings()
     exports, paths = checked_exports(exports, out), as_paths(download)
     table = Design(None if design is None else Path(design), fields)
     if out.resolve() in [path.resolve() for path in paths]:
         raise UsageError(f"{out} is the download. Give -o a folder of its own.")
-    folder = ResultFolder(out)
-    out.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
+        stack.enter_context(lock_on(out / LOOKIT_RUN))
+        folder = ResultFolder(out)
         files = open_download(paths, out, stack)
         responses = read_responses(files.data, out)
         stated = _stated_mirroring(mirrored or {}, responses)
@@ -97,8 +102,9 @@ def code_lookit(
         failures: list[InputError] = []
 
         def job(plan: Plan, work: Work) -> ResponseTables:
-            coded = code_response(plan, folder, screen[plan.name], work)
-            keep_response(plan, coded, out, order[plan.name])
+            with lock_on(out / plan.name, work.check):
+                coded = code_response(plan, folder, screen[plan.name], work)
+                keep_response(plan, coded, out, order[plan.name])
             failures.extend(coded.failures.values())
             for video, own in coded.videos.items():
                 warnings.extend(
@@ -106,21 +112,22 @@ def code_lookit(
                 )
             return tabulate(plan, coded, settings, sides=layout == "sides")
 
-        batch = run_batch(plans, job, workers=workers, progress=progress)
-    done = {part.summary["response"] for part in batch.results}
-    skipped += [Skip(plan.name, "", "coding failed") for plan in plans if plan.name not in done]
-    skipped += [skip for part in batch.results for skip in part.skipped]
-    warnings, failures = table.warnings + sorted(warnings), sorted(failures, key=str)
-    tables = publish(batch.results, skipped, folder, settings, exports)
-    folder.record(
-        lookwise_version=__version__,
-        sides="participant",
-        settings=asdict(settings) | {"layout": layout, "mirrored": stated, "fields": list(fields)},
-        design=None if design is None else str(Path(design).resolve()),
-        left_out=sorted(folder.responses() - done),
-        warnings=warnings,
-    )
-    return LookitResult(*tables, write_report(out), warnings, batch.failures + failures)
+        batch = run_batch(plans, job, workers=workers, scheduler=scheduler, progress=progress)
+        done = {part.summary["response"] for part in batch.results}
+        skipped += [Skip(plan.name, "", "coding failed") for plan in plans if plan.name not in done]
+        skipped += [skip for part in batch.results for skip in part.skipped]
+        warnings, failures = table.warnings + sorted(warnings), sorted(failures, key=str)
+        tables = publish(batch.results, skipped, folder, settings, exports)
+        folder.record(
+            lookwise_version=__version__,
+            sides="participant",
+            settings=asdict(settings)
+            | {"layout": layout, "mirrored": stated, "fields": list(fields)},
+            design=None if design is None else str(Path(design).resolve()),
+            left_out=sorted(folder.responses() - done),
+            warnings=warnings,
+        )
+        return LookitResult(*tables, write_report(out), warnings, batch.failures + failures)
 
 
 def _stated_mirroring(stated: Mapping[str, bool], responses: Collection[str]) -> dict[str, bool]:

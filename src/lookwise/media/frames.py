@@ -1,9 +1,9 @@
 """Upright frames with their own times, one at a time."""
 
+import warnings
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain, dropwhile
 from pathlib import Path
 from typing import Any
@@ -12,35 +12,60 @@ import av
 import cv2
 import numpy as np
 from av.container import InputContainer
+from av.sidedata.sidedata import SideDataContainer
 from av.video import VideoStream
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, VideoReformatter
 
 from lookwise.arrays import Array, Floats, Picture
-from lookwise.media.index import Chunk, is_photo, is_timed_by_order, open_video, unreadable
+from lookwise.media.index import (
+    MOST_PHOTO_PIXELS,
+    MOST_VIDEO_PIXELS,
+    Chunk,
+    is_photo,
+    is_timed_by_order,
+    open_video,
+    too_large,
+    unreadable,
+)
 
 _WHOLE = Chunk()
 
 
-@dataclass
+@dataclass(frozen=True)
 class Frame:
+    """A frame in the decoder's own small form. Each use of `picture` or `grey` converts it."""
+
     container_ms: float
     """The presentation time on the container's clock, which need not start at zero."""
-    _convert: Callable[[], Picture]
-    _picture: Picture | None = None
+    _source: av.VideoFrame | Picture
+    _reformatter: VideoReformatter | None = None
 
-    @property  # in Python 3.11, a `cached_property` would make the workers take turns
+    @property
     def picture(self) -> Picture:
-        """The pixels, converted on first use."""
-        if self._picture is None:
-            self._picture = self._convert()
-        return self._picture
+        source = self._source
+        if isinstance(source, np.ndarray):
+            return source
+        assert self._reformatter is not None
+        converted = self._reformatter.reformat(source, format="rgb24", threads=1)
+        return _upright(converted.to_ndarray(), source)
+
+    @property
+    def grey(self) -> Picture:
+        """The brightness alone, from 0 to 255, which most videos hold with no need for colour."""
+        source = self._source
+        if isinstance(source, np.ndarray) or source.format.name != "yuv420p":
+            return np.asarray(cv2.cvtColor(self.picture, cv2.COLOR_RGB2GRAY), np.uint8)
+        plane: Any = source.planes[0]
+        luma: Array = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[:, : plane.width]
+        if source.color_range != ColorRange.JPEG:  # black is 16 and white 235
+            luma = cv2.addWeighted(luma, 255 / 219, luma, 0, -16 * 255 / 219)
+        return _upright(luma, source)
 
 
 def read_frames(path: Path, chunk: Chunk = _WHOLE) -> Iterator[Frame]:
     """Yield the readable frames of a video, of one of its chunks, or of a photo."""
     if is_photo(path):
-        picture = _read_photo(path)
-        yield Frame(0.0, lambda: picture)
+        yield Frame(0.0, _read_photo(path))
         return
     container, stream = open_video(path)
     with container:
@@ -50,8 +75,10 @@ def read_frames(path: Path, chunk: Chunk = _WHOLE) -> Iterator[Frame]:
         for stamp, frame in _decode(container, stream, chunk.key):
             if chunk.stop is not None and stamp >= chunk.stop:
                 return
+            if frame.width * frame.height > MOST_VIDEO_PIXELS:  # the size can change midway
+                raise too_large(path, MOST_VIDEO_PIXELS)
             if chunk.start is None or stamp >= chunk.start:
-                yield Frame(float(stamp * ms_per_tick), partial(_upright, frame, reformatter))
+                yield Frame(float(stamp * ms_per_tick), frame, reformatter)
 
 
 def times_from_first(container_ms: Floats) -> Floats:
@@ -68,8 +95,18 @@ def read_frame_times(path: Path) -> tuple[Floats, float]:
 
 
 def _read_photo(path: Path) -> Picture:
-    data = np.fromfile(path, np.uint8)
-    picture = cv2.imdecode(data, cv2.IMREAD_COLOR) if data.size else None  # applies EXIF rotation
+    from PIL import Image  # unlike OpenCV, it can tell the size without decoding
+
+    try:
+        quiet = warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning)
+        with quiet, Image.open(path) as header:
+            if header.width * header.height > MOST_PHOTO_PIXELS:
+                raise too_large(path, MOST_PHOTO_PIXELS)
+    except Image.DecompressionBombError as error:
+        raise too_large(path, MOST_PHOTO_PIXELS) from error
+    except (OSError, ValueError) as error:
+        raise unreadable(path, "not a readable photo") from error
+    picture = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)  # applies EXIF rotation
     if picture is None:
         raise unreadable(path, "not a readable photo")
     return np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB), np.uint8)
@@ -114,9 +151,9 @@ def _packets_from(container: InputContainer, stream: VideoStream, key: int | Non
         return  # a cut-off end, which the index reports
 
 
-def _upright(frame: av.VideoFrame, reformatter: VideoReformatter) -> Picture:
-    picture: Array = reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray()
-    display = frame.side_data.get("DISPLAYMATRIX")
+def _upright(picture: Array, frame: av.VideoFrame) -> Picture:
+    # `frame.side_data` would make a reference cycle, which keeps every frame in memory for long.
+    display = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
     if display is not None:
         # FFmpeg's display.h: (x, y) is shown at (ax + cy, bx + dy). It can mirror as well as turn.
         (a, b, _), (c, d, _), _ = np.frombuffer(bytes(display), np.int32).reshape(3, 3)

@@ -18,6 +18,8 @@ VIDEO_SUFFIXES = frozenset(
 )
 PHOTO_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
 MEDIA_SUFFIXES = VIDEO_SUFFIXES | PHOTO_SUFFIXES
+MOST_VIDEO_PIXELS = 36_000_000  # 8K has 33
+MOST_PHOTO_PIXELS = 160_000_000
 
 # Playlists and the like could make FFmpeg open other files or the network.
 _DEMUXERS = "mov,matroska,avi,gif,mpeg,mpegts,asf,flv,ogg"
@@ -57,6 +59,11 @@ def unreadable(path: Path, cause: str) -> InputError:
     return InputError(path, cause, "Check that it opens in a player, or copy it again")
 
 
+def too_large(path: Path, most_pixels: int) -> InputError:
+    cause = f"its picture is over the limit of {most_pixels // 10**6} megapixels"
+    return InputError(path, cause, "Scale it down")
+
+
 def open_video(path: Path) -> tuple[InputContainer, VideoStream]:
     try:
         container = av.open(
@@ -70,6 +77,9 @@ def open_video(path: Path) -> tuple[InputContainer, VideoStream]:
     if not isinstance(stream, VideoStream) or stream.codec_context is None:
         container.close()
         raise unreadable(path, "it holds no video that can be decoded")
+    if stream.width * stream.height > MOST_VIDEO_PIXELS:
+        container.close()
+        raise too_large(path, MOST_VIDEO_PIXELS)
     return container, stream
 
 
@@ -83,8 +93,6 @@ def is_timed_by_order(container: InputContainer, stream: VideoStream) -> bool:
 
 def index_video(path: Path) -> VideoIndex:
     """Divide a video into chunks that depend on the file alone, and notice a cut-off end."""
-    if not path.is_file():
-        raise InputError(path, "no such file", "Check the path")
     if is_photo(path):
         return VideoIndex((Chunk(),))
     container, stream = open_video(path)

@@ -34,14 +34,18 @@ def write_overlay(
         return write_video(drawn(), recording.file(f"{OVERLAY}.mp4"))
     path = recording.file(f"{OVERLAY}.jpg")
     ((_, picture),) = drawn()
-    with atomic(path) as scratch:
-        cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tofile(scratch)
+    with atomic(path, locked=True) as scratch:
+        _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
+        scratch.write_bytes(jpeg.tobytes())
     return path
 
 
 def write_video(frames: Iterable[tuple[float, Picture]], path: Path) -> Path:
     """Write (time in ms, picture) pairs as H.264, keeping the times from the first frame on."""
-    with atomic(path) as scratch, av.open(f"file:{scratch.absolute()}", "w", "mp4") as container:
+    with (
+        atomic(path, locked=True) as scratch,
+        av.open(f"file:{scratch.absolute()}", "w", "mp4") as container,
+    ):
         stream = container.add_stream("libx264", options={"preset": "veryfast", "bf": "0"})
         stream.time_base = stream.codec_context.time_base = _TICK
         first_ms, last_pts = None, -1

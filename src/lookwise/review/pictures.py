@@ -3,7 +3,6 @@
 import threading
 from collections import deque
 from collections.abc import Generator
-from copy import copy
 from functools import cached_property
 from pathlib import Path
 
@@ -33,8 +32,7 @@ class Pictures:
 
     def jpeg(self, row: int) -> bytes:
         with self._lock:
-            # A copy is converted, so that the kept frame stays in the decoder's smaller form.
-            picture = cv2.cvtColor(copy(self._frame(row)).picture, cv2.COLOR_RGB2BGR)
+            picture = cv2.cvtColor(self._frame(row).picture, cv2.COLOR_RGB2BGR)
         return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
 
     def _frame(self, row: int) -> Frame:

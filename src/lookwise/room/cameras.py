@@ -66,10 +66,10 @@ def merge_rooms(
     if recording.file("gaze.csv").exists() or recording.file("frames.csv").exists():
         raise UsageError(f"{recording.file('looks.csv')} is another result. Give another --name.")
     merged = RoomLooks.of(recording, looks, start, _warnings(cameras))
-    recording.begin_writing()
-    merged.write()
+    recording.check_place()
     recording.write_run(
         MERGED,
+        merged.tables(),
         identity={
             "cameras": [
                 {"name": camera.name, "path": str(file.resolve()), "offset_ms": offset}

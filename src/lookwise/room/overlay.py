@@ -20,8 +20,6 @@ from lookwise.room.people import OWN_SOURCE, People
 from lookwise.room.regions import MISSING, Region
 from lookwise.vision.body_points import BONES, head_width
 
-SKELETON = f"skeleton.{OVERLAY}"
-
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = [(230, 159, 0), (86, 180, 233), (0, 200, 145), (240, 228, 66), (204, 121, 167)]
 _GREY, _WHITE = (150, 150, 150), (235, 235, 235)

@@ -3,8 +3,9 @@
 Bodies stay on disk, in the store of observations, and are read a chunk at a time.
 """
 
+import hashlib
 import json
-import uuid
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,9 +13,10 @@ from typing import Any
 
 import numpy as np
 
+from lookwise import __version__
 from lookwise.arrays import Floats, Ints
 from lookwise.batch import Work
-from lookwise.codes.files import atomic, sha256_of, write_json
+from lookwise.codes.files import sha256_of
 from lookwise.codes.looks import frame_offsets
 from lookwise.codes.results import OBSERVATIONS, Recording
 from lookwise.errors import InputError
@@ -22,7 +24,15 @@ from lookwise.formats.poses import Poses, read_poses
 from lookwise.room.regions import Size
 from lookwise.vision.bodies import BodyObserver
 from lookwise.vision.body_face import no_faces
-from lookwise.vision.observations import STORE_VERSION, observe, read_observations
+from lookwise.vision.observations import (
+    STORE_VERSION,
+    chunk_files,
+    is_stored,
+    observe,
+    read_observations,
+    write_index,
+)
+from lookwise.vision.watching import save_chunk
 
 OWN_SOURCE = "lookwise"
 _CHUNK_FRAMES = 3000
@@ -109,34 +119,46 @@ def people_in_keypoints(recording: Recording, *, stills: bool, fps: float | None
     path, folder = recording.path, recording.file(OBSERVATIONS)
     if not path.exists():
         raise InputError(path, "no such file", "Check the path")
+    recording.check_place()
+    key = {"store_version": STORE_VERSION, "read_as": [__version__, stills, fps, _content_of(path)]}
+    if not is_stored(folder, key):
+        _store_keypoints(path, folder, key, stills, fps)
+    return people_in_store(folder)
+
+
+def _content_of(path: Path) -> dict[str, Any]:
+    """Tell a file by its hash, and a folder's many files by their names, sizes and times."""
+    if path.is_file():
+        return {"bytes": path.stat().st_size, "sha256": sha256_of(path)}
+    listing = hashlib.sha256()
+    for file in sorted(path.iterdir(), key=str):
+        facts = file.stat()
+        listing.update(ascii((file.name, facts.st_size, facts.st_mtime_ns)).encode())
+    return {"listing": listing.hexdigest()}
+
+
+def _store_keypoints(
+    path: Path, folder: Path, key: dict[str, Any], stills: bool, fps: float | None
+) -> None:
     poses = read_poses(path)
     frames = _frames_of(poses, path, stills, fps)
-    identity: dict[str, Any] = {"frames": len(frames.number)}
-    if path.is_file():
-        identity |= {"bytes": path.stat().st_size, "sha256": sha256_of(path)}
-    recording.check_place()
-    tag = uuid.uuid4().hex[:12]
-    files: list[str] = []
-    for first in range(0, len(frames.number), _CHUNK_FRAMES):
+    count = len(frames.number)
+    files = chunk_files(folder, key, math.ceil(count / _CHUNK_FRAMES))
+    for first, file in zip(range(0, count, _CHUNK_FRAMES), files, strict=True):
         span = slice(first, first + _CHUNK_FRAMES)
         rows = slice(*poses.frame.searchsorted([span.start, span.stop]))
         placed = poses.keypoints[rows, :, 2].any(axis=1)
-        arrays: dict[str, Any] = {
+        arrays = {
             "frames.container_ms": frames.time_ms[span],
             "frames.number": frames.number[span],
             "candidates.frame": poses.frame[rows][placed] - first,
             "candidates.keypoints": poses.keypoints[rows][placed],
         }
-        files.append(f"{tag}-{len(files):05}.npz")
-        with atomic(folder / files[-1]) as scratch, scratch.open("wb") as stream:
-            np.savez(stream, **arrays)
-    index = {"store_version": STORE_VERSION, "input": identity, "files": files, "warnings": []}
-    index |= {"frames": identity["frames"], "keypoint_source": poses.source}
-    index |= {"unrelated": frames.unrelated, "images": list(frames.images)}
-    write_json(index, folder / "index.json")
-    for stale in set(folder.glob("*.npz")) - {folder / name for name in files}:
-        stale.unlink()
-    return people_in_store(folder)
+        save_chunk(arrays, file)
+    identity = {"frames": count} | (key["read_as"][-1] if path.is_file() else {})
+    index = key | {"input": identity, "frames": count, "keypoint_source": poses.source}
+    index |= {"unrelated": frames.unrelated, "images": list(frames.images), "warnings": []}
+    write_index(folder, index, files)
 
 
 def one_after_another(parts: Sequence[People], paths: Sequence[Path]) -> People:

@@ -11,8 +11,15 @@ from typing import Any
 import pandas as pd
 
 from lookwise.batch import Batch, Progress, Work, run_batch
-from lookwise.codes.files import write_table
-from lookwise.codes.results import HUMAN, OBSERVATIONS, OVERLAY, Inputs, Recording, find_recordings
+from lookwise.codes.results import (
+    HUMAN,
+    OBSERVATIONS,
+    OVERLAY,
+    SKELETON,
+    Inputs,
+    Recording,
+    find_recordings,
+)
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.poses import is_openpose_folder
 from lookwise.formats.poses.sequence import natural_key
@@ -22,7 +29,7 @@ from lookwise.room import human
 from lookwise.room.attention import attention_table, together_table, with_clock
 from lookwise.room.coding import Coded, code_people
 from lookwise.room.model_files import load_model, model_identity
-from lookwise.room.overlay import SKELETON, Drawing
+from lookwise.room.overlay import Drawing
 from lookwise.room.people import (
     People,
     is_keypoint_input,
@@ -54,9 +61,8 @@ class RoomLooks:
         timed = with_clock(looks, start), with_clock(together_table(looks), start)
         return RoomLooks(recording, *timed, attention_table(looks, start), warnings)
 
-    def write(self) -> None:
-        for name in ("looks", "together", "attention"):
-            write_table(getattr(self, name), self.recording.file(f"{name}.csv"))
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {f"{name}.csv": getattr(self, name) for name in ("looks", "together", "attention")}
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,9 @@ class RoomResult(RoomLooks):
     @property
     def people(self) -> int:
         return int(self.gaze["person"].nunique())
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"gaze.csv": self.gaze} | super().tables()
 
 
 def code_room(
@@ -89,6 +98,7 @@ def code_room(
     skeleton: bool = False,
     fps: float | None = None,
     workers: int | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Batch[RoomResult]:
     """Estimate everyone's gaze and its target, and write the tables of each input.
@@ -114,6 +124,8 @@ def code_room(
         Also write a copy with cones and targets, or a drawing of them with no pixel of the room.
     fps
         The frame rate of keypoint files, which hold no times. Videos have their own.
+    workers, scheduler
+        As in `code_screen`.
     """
     if fps is not None and not (math.isfinite(fps) and fps > 0):
         raise UsageError("The frame rate must be above 0.")
@@ -124,6 +136,10 @@ def code_room(
     found = _find(inputs, out)
     parts = _by_folder(found) if join else {recording: [recording] for recording in found}
     check_is_of_one(len(parts), names, start)
+
+    def job(recording: Recording, work: Work) -> RoomResult:
+        with recording.lock(work.check):
+            return code(recording, work)
 
     def code(recording: Recording, work: Work) -> RoomResult:
         recording.check_place()
@@ -137,17 +153,15 @@ def code_room(
         ]
         people = one_after_another(seen, paths) if join else seen[0]
         result, coded, facts = _code(recording, people, setup)
-        recording.begin_writing()
-        _write_tables(result)
+        recording.write_run("room", result.tables(), **facts)
         drawing, drawn = Drawing(people, coded, recording, work.part(_OVERLAY_SHARE)), {}
         if overlay:
-            drawn["overlay"] = drawing.write_overlay(paths)
+            drawn["overlay"] = recording.drawing(OVERLAY) or drawing.write_overlay(paths)
         if skeleton:
-            drawn["skeleton"] = drawing.write_skeletons(SKELETON)
-        recording.write_run("room", **facts)
+            drawn["skeleton"] = recording.drawing(SKELETON) or drawing.write_skeletons(SKELETON)
         return replace(result, overlay=drawn.get("overlay"), skeleton=drawn.get("skeleton"))
 
-    return run_batch(list(parts), code, workers=workers, progress=progress)
+    return run_batch(list(parts), job, workers=workers, scheduler=scheduler, progress=progress)
 
 
 def update_room(
@@ -162,17 +176,18 @@ def update_room(
     """Code a stored result again from its `<stem>.run.json` and observations, without the video.
 
     It applies `<stem>.human/` as it now is. An option replaces that of the earlier run, and the
-    others are kept. Overlays are deleted, since they would no longer match.
+    others are kept. Overlays that would no longer match are deleted.
     """
-    recording, run = stored_run(Path(run_file))
-    try:
-        setup = Setup.from_json(run["settings"]).updated(model, regions, names, lens, start)
-        result, _, facts = _code(recording, stored_people(recording, run), setup)
-    except (FileNotFoundError, KeyError) as error:
-        cause = "its stored observations are absent or incomplete"
-        raise InputError(run_file, cause, "Run `lookwise room` on the input again") from error
-    _write_tables(result)  # run.json stays meanwhile, so that an interrupted update can be repeated
-    recording.write_run("room", **facts)
+    recording, _ = stored_run(Path(run_file))
+    with recording.lock():
+        _, run = stored_run(Path(run_file))  # another run may have written it meanwhile
+        try:
+            setup = Setup.from_json(run["settings"]).updated(model, regions, names, lens, start)
+            result, _, facts = _code(recording, stored_people(recording, run), setup)
+        except (FileNotFoundError, KeyError) as error:
+            cause = "its stored observations are absent or incomplete"
+            raise InputError(run_file, cause, "Run `lookwise room` on the input again") from error
+        recording.write_run("room", result.tables(), amending=True, **facts)
     return result
 
 
@@ -213,13 +228,6 @@ def _code(
         "unmatched": list(map(asdict, coded.unmatched)),
     }
     return result, coded, facts
-
-
-def _write_tables(result: RoomResult) -> None:
-    for drawing in (f"{name}.{kind}" for name in (OVERLAY, SKELETON) for kind in ("mp4", "jpg")):
-        result.recording.file(drawing).unlink(missing_ok=True)
-    write_table(result.gaze, result.recording.file("gaze.csv"))
-    result.write()
 
 
 def _find(inputs: Inputs, out: str | Path) -> list[Recording]:

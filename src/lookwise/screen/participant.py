@@ -19,6 +19,7 @@ _LASTING_SD = 0.3  # of maturity: the part of the error that no number of frames
 _SAME_PERSON = 0.7  # of maturity
 _OTHER_PERSON = 1.4
 _SMALL_CHILD = 1.5
+_LASTING_S, _LEAST_CLEAR_S = 3.0, 0.5
 _HOME_REACH = 0.9  # face widths
 _HOME_LOG_SIZE = 0.4
 _STILL_AS_A_PICTURE = 0.012  # face widths
@@ -78,7 +79,9 @@ def find_tracklets(seen: Observations, stills: bool) -> list[Tracklet]:
         weights = clear[rows] + 1e-3
         seconds = float(clear[rows].sum() * frame_ms / 1000)
         width = float(np.median(size[rows]))
-        lifeless = seconds > 3 and centre[rows].std(axis=0).max() < _STILL_AS_A_PICTURE * width
+        lifeless = (
+            seconds > _LASTING_S and centre[rows].std(axis=0).max() < _STILL_AS_A_PICTURE * width
+        )
         return Tracklet(
             rows,
             float(np.average(maturity[rows], weights=precision[rows])),
@@ -104,7 +107,10 @@ def youngest(tracklets: Sequence[Tracklet]) -> Tracklet | None:
         youth = math.log(math.erfc(beyond) + 1e-30) - 2 * tracklet.maturity
         return youth + tracklet.standing + math.log(min(tracklet.seconds, 5) + 0.01)
 
-    return max(tracklets, key=odds, default=None)
+    # Clutter can pass for a glimpse of a face, of any age. Beside a clear face it has no say.
+    lasting = any(tracklet.seconds >= _LASTING_S for tracklet in tracklets)
+    seen = [tracklet for tracklet in tracklets if tracklet.seconds >= _LEAST_CLEAR_S * lasting]
+    return max(seen, key=odds, default=None)
 
 
 def hinted(seen: Observations, tracklets: Sequence[Tracklet], hint: FaceHint) -> Tracklet | None:

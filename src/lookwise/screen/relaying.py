@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lookwise.codes.files import write_table
 from lookwise.codes.looks import ROUNDING_MS
 from lookwise.codes.results import OBSERVATIONS, Recording
 from lookwise.codes.sides import OPPOSITE, Mirroring
@@ -54,11 +53,10 @@ def lay_over(recording: StoredRecording) -> tuple[pd.DataFrame, pd.DataFrame, pd
     )
     doubts = doubts[unchecked[stop] > unchecked[first]]
     doubts = doubts.assign(rank=np.arange(len(doubts)) + 1)
-    for ending, table in (("frames.csv", frames), ("looks.csv", looks), (DOUBTS, doubts)):
-        write_table(table, recording.file(ending))
     notes = human.notes(mirroring.mirrored, None, layout)
     recording.write_run(
         "refine",
+        {"frames.csv": frames, "looks.csv": looks, DOUBTS: doubts},
         sides=run["sides"] | mirroring.as_record(),
         human_frames=int((frames["source"] == "human").sum()),
         human=human.summary(frames, notes),

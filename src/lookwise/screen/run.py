@@ -8,8 +8,8 @@ import pandas as pd
 
 from lookwise.arrays import Picture
 from lookwise.batch import Batch, Progress, Work, run_batch
-from lookwise.codes.files import sha256_of, write_table
-from lookwise.codes.results import Inputs, Recording, find_recordings
+from lookwise.codes.files import sha256_of
+from lookwise.codes.results import OVERLAY, Inputs, Recording, find_recordings
 from lookwise.codes.sides import Mirroring
 from lookwise.formats.model import ReadOptions
 from lookwise.media.index import MEDIA_SUFFIXES
@@ -38,6 +38,11 @@ from lookwise.screen.time_model import TIME_MODEL
 from lookwise.vision.face_observer import FaceObserver, face_models
 from lookwise.vision.observations import observe
 
+_FORGOTTEN = (
+    "The run before this one was told that it is mirrored and this one was not, so left and right "
+    "have swapped. Give --mirrored again, or mark it in review, which lasts."
+)
+
 
 @dataclass(frozen=True)
 class ScreenResult:
@@ -64,6 +69,7 @@ def code_screen(
     model: str | Path | None = None,
     overlay: bool = False,
     workers: int | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Batch[ScreenResult]:
     """Code each frame of webcam videos or photos, and write the results into `out`.
@@ -85,6 +91,9 @@ def code_screen(
         A file that `train_screen` wrote. A network keeps labels, but does not learn from them.
     overlay
         Also write a copy of each input with the results drawn on it.
+    workers, scheduler
+        The number of local processes, or the address of a Dask scheduler whose workers see the
+        same files. Neither changes the results.
     """
     settings = ScreenSettings(layout, mirrored, stills, face)
     file = None if model is None else load_model(model, settings)
@@ -92,7 +101,10 @@ def code_screen(
     passes = 1 + overlay + isinstance(trained, CropNetwork)  # over the video
 
     def job(recording: Recording, work: Work) -> ScreenResult:
-        work = work.part(1 / passes)
+        with recording.lock(work.check):
+            return code(recording, work.part(1 / passes))
+
+    def code(recording: Recording, work: Work) -> ScreenResult:
         seen = observe(recording, FaceObserver(stills), work)
         human, hashes = None, {} if file is None else {"screen": file.sha256}
         if recording.name in label_files:
@@ -102,13 +114,13 @@ def code_screen(
         coded = code_clip(clip, as_marked(settings, [clip]), trained, work)
         keep_given(clip, coded.chances, model)
         result = write_result(clip, coded, settings, hashes)
-        if overlay:
+        if overlay and not recording.drawing(OVERLAY):
             write_screen_overlay(recording, coded.frames, coded.mirroring, work)
         return result
 
     recordings = find_recordings(inputs, out, MEDIA_SUFFIXES)
     label_files = {} if labels is None else match_labels(labels, recordings, reading)
-    return run_batch(recordings, job, workers=workers, progress=progress)
+    return run_batch(recordings, job, workers=workers, scheduler=scheduler, progress=progress)
 
 
 def code_clip(
@@ -139,15 +151,14 @@ def write_result(
     recording, frames = clip.recording, coded.frames
     time_ms = frames["time_ms"].to_numpy()
     looks = looks_of(frames)
-    recording.begin_writing()
-    write_table(frames, recording.file("frames.csv"))
-    write_table(looks, recording.file("looks.csv"))
-    write_table(rank_stretches(time_ms, error_chances(frames)), recording.file(DOUBTS))
+    doubts = rank_stretches(time_ms, error_chances(frames))
     mirroring = coded.mirroring
     notes = clip.human.notes(mirroring.mirrored, settings.mirrored, settings.layout)
     warnings = clip.seen.warnings + notes
+    forgotten = [_FORGOTTEN] * (settings.mirrored is None and _was_mirrored(recording, mirroring))
     recording.write_run(
         "screen",
+        {"frames.csv": frames, "looks.csv": looks, DOUBTS: doubts},
         identity=clip.seen.identity,
         models=face_models()
         | {path.stem: sha256_of(path) for path in (MATURITY_MODEL, TIME_MODEL)}
@@ -160,4 +171,8 @@ def write_result(
         human_frames=int((frames["source"] == "human").sum()),
         human=clip.human.summary(frames, notes),
     )
-    return ScreenResult(recording, frames, looks, mirroring, coded.quality, warnings)
+    return ScreenResult(recording, frames, looks, mirroring, coded.quality, warnings + forgotten)
+
+
+def _was_mirrored(recording: Recording, now: Mirroring) -> bool:
+    return not now.mirrored and recording.earlier_run().get("settings", {}).get("mirrored") is True

@@ -10,7 +10,7 @@ import pandas as pd
 
 from lookwise.arrays import Floats
 from lookwise.codes.files import atomic, write_json
-from lookwise.codes.results import OBSERVATIONS, OVERLAY, Recording
+from lookwise.codes.results import OBSERVATIONS, Recording, Tables
 from lookwise.screen.human import HumanWork
 from lookwise.screen.known import KnownMoment
 from lookwise.screen.participant import FaceHint
@@ -33,14 +33,10 @@ class StoredRecording(Recording):
     def run(self) -> dict[str, Any]:
         return dict(json.loads(self.file("run.json").read_bytes()))
 
-    def begin_writing(self) -> None:
-        for ending in ("mp4", "jpg"):
-            self.file(f"{OVERLAY}.{ending}").unlink(missing_ok=True)
-
-    def write_run(self, command: str, **facts: Any) -> None:
+    def write_run(self, command: str, tables: Tables, **facts: Any) -> None:
         for unchanged in ("identity", "models", "settings"):
             facts.pop(unchanged, None)
-        write_json(self.run() | facts, self.file("run.json"))
+        self.publish(tables, self.run() | facts, amending=True)
 
 
 def keep_given(clip: Clip, chances: Floats | None = None, model: str | Path | None = None) -> None:

@@ -13,7 +13,7 @@ from lookwise.vision.body_estimator import Body, BodyEstimator
 from lookwise.vision.body_following import BodyFollower, tiles_of
 from lookwise.vision.body_pose import PoseNetwork
 from lookwise.vision.networks import HASHES
-from lookwise.vision.observations import Row, Sighting
+from lookwise.vision.watching import Row, Sighting
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -27,15 +28,23 @@ _TILT = math.radians(55)
 _GAMMA = (255 * np.linspace(0, 1, 256) ** 0.5).astype(np.uint8)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Face:
     """A face that the mesh confirms, or a glimpse: a turned or covered one that it does not."""
 
     mesh: Mesh
     detection: Detection | None = None
     """For a glimpse, the detector's hit, whose place is surer than the mesh's."""
+    between: "tuple[Face, Face] | None" = None
+    """For a face that was not fitted, the earlier and later one from which it was interpolated."""
+    was_clear: bool = False
+    """Whether the mesh confirmed it in a frame from which it was followed. Clutter never is."""
 
     @property
+    def has_been_clear(self) -> bool:
+        return self.was_clear or self.detection is None
+
+    @cached_property
     def region(self) -> Square:
         return self.mesh.region if self.detection is None else region_of(self.detection)
 
@@ -51,7 +60,8 @@ def refind(picture: Picture, face: Face) -> Face | None:
         mesh = fit_mesh(picture, face.region)
         if mesh.presence >= CONFIRMED:
             return Face(mesh)
-    return look_closely(picture, face.region, _LEAST_SCORE)
+    found = look_closely(picture, face.region, _LEAST_SCORE)
+    return found and replace(found, was_clear=face.has_been_clear)
 
 
 def look_closely(picture: Picture, place: Square, least_score: float) -> Face | None:

@@ -1,51 +1,72 @@
-"""Following every face from frame to frame, and detecting again only when needed."""
+"""Following every face from frame to frame, and running the networks only when needed."""
 
+import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields, replace
+from typing import TypeVar
 
+from lookwise.arrays import Picture
 from lookwise.media.frames import Frame
+from lookwise.vision.detection import Detection
 from lookwise.vision.face_finding import (
     HARD_SEARCHES,
     Face,
     distinct,
+    look_closely,
     refind,
     search,
     search_harder,
 )
+from lookwise.vision.face_mesh import Mesh
 
+_STRIDE_MS = 120
+_LONGEST_STRIDE = 8
+_STEADY_MOVE = 0.06  # of the face's region, in one stride
+_STEADY_GLIMPSE = 0.2  # the detector's box is less exact than the mesh
+_JERK, _SURE_SCORE = 1.6, 0.5
 _HELD_FRAMES = 16
 _ROUTINE_SEARCH_MS = 1000
 _URGENT_SEARCH_MS = 250
 _REMEMBER_LOST_MS = 5000
 
 Seen = tuple[Frame, list[Face]]
+_Part = TypeVar("_Part", Mesh, Detection)
 
 
 def follow_faces(frames: Iterable[Frame]) -> Iterator[Seen]:
     """Yield each frame with its faces.
 
-    Searches are a few frames apart. A face that one finds is followed backward through the frames
+    Faces are fitted at the end of each stride of a few frames. One that hardly moved is
+    interpolated over the stride, and the caller must check that its eyes did not move either.
+
+    Searches are a few strides apart. A face that one finds is followed backward through the frames
     since the last, so the moment at which it appeared is still exact.
     """
     held: deque[Seen] = deque()
     lost: list[tuple[float, Face]] = []
     faces: list[Face] = []
-    searched_ms, since_search, searches = -float("inf"), 0, 0
-    for frame in frames:
-        now_ms, picture = frame.container_ms, frame.picture
-        followed = [refind(picture, face) for face in faces]
-        lost += [(now_ms, old) for old, new in zip(faces, followed, strict=True) if new is None]
-        faces = distinct(followed)
+    now_ms, searched_ms, since_search, searches = -math.inf, -math.inf, 0, 0
+    for stride in _strides(frames):
+        paths = [[face, *_follow(face, now_ms, stride)] for face in faces]
+        now_ms = stride[-1].container_ms
+        lost += [(now_ms, path[-1]) for path in paths if len(path) <= len(stride)]
+        *passed, faces = (
+            distinct(path[step] for path in paths if step < len(path))
+            for step in range(1, len(stride) + 1)
+        )
+        held.extend(zip(stride, passed, strict=False))
         lost = [
             (when_ms, old)
             for when_ms, old in lost
             if now_ms - when_ms < _REMEMBER_LOST_MS and not any(f.is_at(old.region) for f in faces)
         ]
         unseen = all(face.detection for face in faces)
-        wait_ms = _URGENT_SEARCH_MS if unseen or lost else _ROUTINE_SEARCH_MS
-        since_search += 1
+        missed = any(old.has_been_clear for _, old in lost)
+        wait_ms = _URGENT_SEARCH_MS if unseen or missed else _ROUTINE_SEARCH_MS
+        since_search += len(stride)
         if now_ms - searched_ms >= wait_ms or since_search >= _HELD_FRAMES:
-            before = faces
+            before, picture = faces, stride[-1].picture
             faces = distinct([*faces, *(refind(picture, old) for _, old in lost)])
             faces = distinct(faces + search(picture, faces, near=unseen))
             # A parent in clear view must not end the search for a child in the shadows.
@@ -55,10 +76,59 @@ def follow_faces(frames: Iterable[Frame]) -> Iterator[Seen]:
                 if not any(old.is_at(face.region) for old in before):
                     _follow_backward(face, held)
             searched_ms, since_search, searches = now_ms, 0, searches + 1
-        held.append((frame, list(faces)))
-        if len(held) > _HELD_FRAMES:
+        held.append((stride[-1], list(faces)))
+        while len(held) > _HELD_FRAMES:
             yield held.popleft()
     yield from held
+
+
+def _strides(frames: Iterable[Frame]) -> Iterator[list[Frame]]:
+    stride, begun_ms = [], -math.inf
+    for frame in frames:
+        stride.append(frame)
+        if frame.container_ms - begun_ms >= _STRIDE_MS or len(stride) == _LONGEST_STRIDE:
+            yield stride
+            stride, begun_ms = [], frame.container_ms
+    if stride:
+        yield stride
+
+
+def _follow(face: Face, seen_ms: float, stride: Sequence[Frame]) -> list[Face]:
+    """Give a face in each frame of the next stride, up to where it is lost."""
+    *passed, last = stride
+    if passed and (end := refind(last.picture, face)) and _is_steady(face, end):
+        length_ms = max(last.container_ms - seen_ms, 1e-3)
+        shares = [(frame.container_ms - seen_ms) / length_ms for frame in passed]
+        return [*(_interpolate(face, end, share) for share in shares), end]
+    path = []
+    for frame in stride:
+        picture = frame.picture
+        if (found := refind(picture, face) or _after_a_jerk(picture, face)) is None:
+            break
+        path.append(face := found)
+    return path
+
+
+def _after_a_jerk(picture: Picture, face: Face) -> Face | None:
+    """Look further afield for a face that was clear a frame ago."""
+    wider = replace(face.region, side=_JERK * face.region.side)
+    return None if face.detection else look_closely(picture, wider, _SURE_SCORE)
+
+
+def _is_steady(start: Face, end: Face) -> bool:
+    one, other = start.region, end.region
+    move = math.hypot(one.x - other.x, one.y - other.y, one.side - other.side)
+    limit = _STEADY_GLIMPSE if start.detection else _STEADY_MOVE
+    return (start.detection is None) == (end.detection is None) and move < limit * one.side
+
+
+def _interpolate(start: Face, end: Face, share: float) -> Face:
+    def mix(one: _Part, other: _Part) -> _Part:
+        pairs = ((getattr(one, field.name), getattr(other, field.name)) for field in fields(one))
+        return type(one)(*(a + share * (b - a) for a, b in pairs))
+
+    hit = start.detection and end.detection and mix(start.detection, end.detection)
+    return Face(mix(start.mesh, end.mesh), hit, (start, end))
 
 
 def _follow_backward(face: Face, held: deque[Seen]) -> None:

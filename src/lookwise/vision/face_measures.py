@@ -1,14 +1,15 @@
 """What is taken from each face's pixels: its place, pose and shape, and a crop of each eye."""
 
-import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
-from lookwise.arrays import Array, Picture
+from lookwise.arrays import Array, Floats, Picture
 from lookwise.vision.crops import Square
 from lookwise.vision.face_finding import Face
-from lookwise.vision.face_mesh import EYE_CORNERS, Mesh
+from lookwise.vision.face_mesh import EYE_CORNERS, Mesh, head_angles_deg
 
 EYE_CROP = (28, 44)
 """Height and width. The network sees the middle 24 × 40, and training shifts that window."""
@@ -24,39 +25,43 @@ _SHAPE_POINTS = np.array(MIDLINE_POINTS + SIDE_POINTS[0] + SIDE_POINTS[1])
 _CROP_IN_EYE_SPANS = 0.55
 
 
-def measure_face(picture: Picture, face: Face) -> dict[str, Array]:
-    """Give a face's row for the observation store, with `eyes` still as pixels."""
-    mesh, hit = face.mesh, face.detection
-    box = mesh.box if hit is None else (*(hit.centre - hit.size / 2), hit.size, hit.size)
-    numbers = {
-        "box": box,
-        "presence": mesh.presence,
-        "score": 1.0 if hit is None else hit.score,
-        "brightness": mesh.brightness,
-        "eye_span": mesh.eye_span,
-        "roll": mesh.roll,
-        "mesh_head_deg": mesh.head_angles_deg,
-        "shape": _level_shape(mesh),
+def measure_faces(faces: Sequence[Face], eyes: Sequence[Array]) -> dict[str, Array]:
+    """Give the faces' columns for the observation store, with their `eyes` still as pixels."""
+    meshes, hits = [face.mesh for face in faces], [face.detection for face in faces]
+    points = np.array([mesh.points for mesh in meshes])
+    eye_span, roll = np.array([(mesh.eye_span, mesh.roll) for mesh in meshes]).T
+    numbers: dict[str, ArrayLike] = {
+        "box": [
+            mesh.box if hit is None else (*(hit.centre - hit.size / 2), hit.size, hit.size)
+            for mesh, hit in zip(meshes, hits, strict=True)
+        ],
+        "presence": [mesh.presence for mesh in meshes],
+        "score": [1.0 if hit is None else hit.score for hit in hits],
+        "brightness": [mesh.brightness for mesh in meshes],
+        "eye_span": eye_span,
+        "roll": roll,
+        "mesh_head_deg": head_angles_deg(points),
+        "shape": _level_shapes(points, eye_span, roll),
     }
-    row: dict[str, Array] = {name: np.asarray(value, np.float32) for name, value in numbers.items()}
-    return row | {"eyes": _cut_eyes(picture, mesh)}
+    columns = {name: np.asarray(values, np.float32) for name, values in numbers.items()}
+    return {**columns, "eyes": np.array(eyes)}
 
 
-def _level_shape(mesh: Mesh) -> Array:
+def _level_shapes(points: Floats, eye_span: Floats, roll: Floats) -> Array:
     """Give chosen mesh points from between the eyes, in eye spans, with the roll taken out."""
-    cos, sin = math.cos(mesh.roll) / mesh.eye_span, math.sin(mesh.roll) / mesh.eye_span
-    points = mesh.points[_SHAPE_POINTS] - (mesh.points[33] + mesh.points[263]) / 2
-    return np.asarray(points @ [[cos, -sin, 0], [sin, cos, 0], [0, 0, 1 / mesh.eye_span]])
+    x, y, z = (points[:, _SHAPE_POINTS] - (points[:, [33]] + points[:, [263]]) / 2).T / eye_span
+    cos, sin = np.cos(roll), np.sin(roll)
+    return np.array([x * cos + y * sin, y * cos - x * sin, z]).T
 
 
-def _cut_eyes(picture: Picture, mesh: Mesh) -> Array:
-    """Give both eyes in grey, level, each with its nose side to the right."""
+def cut_eyes(grey: Picture, mesh: Mesh) -> Array:
+    """Give both eyes, level, each with its nose side to the right."""
     height, width = EYE_CROP
     top = (width - height) // 2
     crops = []
-    for side, (outer, inner) in enumerate(mesh.points[EYE_CORNERS].tolist()):
+    for side, corners in enumerate(EYE_CORNERS):
+        outer, inner = (mesh.points[corner].tolist() for corner in corners)
         x, y = (outer[0] + inner[0]) / 2, (outer[1] + inner[1]) / 2
         region = Square(x, y, _CROP_IN_EYE_SPANS * mesh.eye_span, mesh.roll, flipped=side == 1)
-        crop = region.cut(picture, width, cv2.BORDER_REPLICATE)[top : top + height]
-        crops.append(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY))
+        crops.append(region.cut(grey, width, cv2.BORDER_REPLICATE)[top : top + height])
     return np.array(crops)

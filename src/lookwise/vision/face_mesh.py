@@ -35,50 +35,45 @@ class Mesh:
     brightness: float
     """The mean level of the middle of the face, 0 to 255."""
 
-    @cached_property
-    def axes(self) -> Floats:
-        """The head's unit axes as rows: toward the image's right, down, and backward."""
-        points = self.points
-        across = (points[_RIGHT] - points[_LEFT]).sum(axis=0)
-        across /= math.hypot(*across)
-        down = (points[_LOWER] - points[_UPPER]).sum(axis=0)
-        down -= across * (down @ across)
-        down /= math.hypot(*down)
-        (a, b, c), (d, e, f) = across.tolist(), down.tolist()
-        return np.array([across, down, (b * f - c * e, c * d - a * f, a * e - b * d)])
-
     @property
-    def head_angles_deg(self) -> tuple[float, float]:
-        """Yaw toward the image's right and pitch upward, from the line to the camera.
-
-        The network sees only a crop, so its depth runs along that line wherever the face sits.
-        """
-        x, y, z = self.axes[2].tolist()
-        return math.degrees(math.atan2(-x, z)), math.degrees(math.atan2(y, math.hypot(x, z)))
+    def head_angles_deg(self) -> Floats:
+        return np.asarray(head_angles_deg(self.points[None])[0])
 
     @cached_property
     def roll(self) -> float:
         """The clockwise tilt of the line between the eyes, in radians."""
-        x, y, _ = self.points[263] - self.points[33]
+        x, y, _ = (self.points[263] - self.points[33]).tolist()
         return math.atan2(y, x)
 
     @cached_property
     def eye_span(self) -> float:
         """The distance in 3D between the outer eye corners, in pixels."""
-        return math.dist(self.points[33], self.points[263])
+        return math.dist(self.points[33].tolist(), self.points[263].tolist())
 
     @cached_property
     def box(self) -> tuple[float, float, float, float]:
         """Left, top, width and height."""
-        x, y = self.points[:, 0], self.points[:, 1]
-        left, top = float(x.min()), float(y.min())
-        return left, top, float(x.max()) - left, float(y.max()) - top
+        places = np.ascontiguousarray(self.points[:, :2].T)
+        (left, top), (right, bottom) = places.min(axis=1).tolist(), places.max(axis=1).tolist()
+        return left, top, right - left, bottom - top
 
     @cached_property
     def region(self) -> Square:
         """Where to look for this face next."""
         left, top, width, height = self.box
         return Square(left + width / 2, top + height / 2, _MARGIN * max(width, height), self.roll)
+
+
+def head_angles_deg(meshes: Floats) -> Floats:
+    """Turn N meshes' points into yaw toward the image's right and pitch upward.
+
+    The network sees only a crop, so both are from the line to the camera wherever the face sits.
+    """
+    across = (meshes[:, _RIGHT] - meshes[:, _LEFT]).sum(axis=1)
+    down = (meshes[:, _LOWER] - meshes[:, _UPPER]).sum(axis=1)
+    (a, b, c), (d, e, f) = across.T, down.T
+    x, y, z = b * f - c * e, c * d - a * f, a * e - b * d  # the head's backward axis
+    return np.asarray(np.degrees([np.arctan2(-x, z), np.arctan2(y, np.hypot(x, z))]).T)
 
 
 def region_of(face: Detection) -> Square:

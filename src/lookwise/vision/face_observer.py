@@ -1,28 +1,29 @@
 """Every face of every frame, measured for the observation store."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Any
 
 import cv2
-import numpy as np
 
-from lookwise.arrays import Array, Picture
+from lookwise.arrays import Array
 from lookwise.codes.files import sha256_of
 from lookwise.media.frames import Frame
 from lookwise.vision import face_mesh, gaze_network
 from lookwise.vision.detection import FAR_FACES, NEAR_FACES
-from lookwise.vision.face_finding import Face, find_in_still
-from lookwise.vision.face_following import follow_faces
-from lookwise.vision.face_measures import measure_face
+from lookwise.vision.face_finding import Face, find_in_still, refind
+from lookwise.vision.face_following import Seen, follow_faces
+from lookwise.vision.face_measures import cut_eyes, measure_faces
 from lookwise.vision.networks import HASHES
-from lookwise.vision.observations import Sighting
+from lookwise.vision.watching import Row, Sighting
 
-_VERSION = 2  # raise it with any change to how faces are found or measured
-_BATCH_FRAMES = 32
+_VERSION = 3  # raise it with any change to how faces are found or measured
+_BATCH_FRAMES, _BATCH_PIXELS = 32, 16_000_000
+_SAME_GAZE_DEG, _SAME_OPENNESS, _SAME_CHANCE = 4.0, 0.15, 0.15
 
-_Measured = tuple[dict[str, Any], list[dict[str, Array]]]
+_Row = dict[str, Array]
 
 
 @cache
@@ -32,45 +33,88 @@ def face_models() -> dict[str, str]:
     return {name: HASHES[name] for name in names} | {"gaze": sha256_of(gaze_network.WEIGHTS)}
 
 
-def columns_of(rows: Sequence[dict[str, Array]]) -> dict[str, Array]:
-    return {name: np.array([row[name] for row in rows]) for name in rows[0]}
-
-
 @dataclass(frozen=True)
 class FaceObserver:
     stills: bool = False
+    skipping: bool = True
+    """False fits the mesh in every frame, to check what skipping costs."""
 
     @property
     def signature(self) -> dict[str, Any]:
-        return {"faces": _VERSION, "stills": self.stills, "models": face_models()}
+        return {"faces": _VERSION, **asdict(self), "models": face_models()}
 
     def watch(self, frames: Iterable[Frame]) -> Iterator[Sighting]:
         alone = ((frame, find_in_still(frame.picture)) for frame in frames)
-        batch: list[_Measured] = []
-        for frame, faces in alone if self.stills else follow_faces(frames):
-            picture = frame.picture
-            batch.append((_describe(picture), [self.measure(picture, face) for face in faces]))
-            if len(batch) == _BATCH_FRAMES:
-                yield from _with_gaze(batch)
-                batch = []
-        yield from _with_gaze(batch)
+        rows: dict[Face, _Row] = {}
+        for batch in _batches(alone if self.stills else follow_faces(frames)):
+            rows |= _estimate([pair for view in batch for pair in view.eyes.items()])
+            refitted = []
+            for view in batch:
+                for place, face in enumerate(view.faces):
+                    if face is not None and face.between and not self._holds(face, rows):
+                        view.faces[place] = fitted = refind(view.frame.picture, face)
+                        if fitted is not None:
+                            refitted.append((fitted, cut_eyes(view.frame.grey, fitted.mesh)))
+            rows |= _estimate(refitted)
+            for view in batch:
+                faces = filter(None, view.faces)
+                yield Sighting(view.facts, [self.row(view.frame, f, rows[f]) for f in faces])
+            rows = {face: rows[face] for face in batch[-1].eyes}
 
-    def measure(self, picture: Picture, face: Face) -> dict[str, Array]:
-        return measure_face(picture, face)
+    def row(self, frame: Frame, face: Face, measures: _Row) -> _Row:
+        """Give what is stored of a face. A benchmark adds its baseline's measures here."""
+        return measures
+
+    def _holds(self, face: Face, rows: Mapping[Face, _Row]) -> bool:
+        """Whether an interpolated face's own eye crops read as those at both ends do."""
+        ends = [rows.get(end) for end in face.between or ()]
+        return self.skipping and all(end and _is_alike(rows[face], end) for end in ends)
 
 
-def _describe(picture: Picture) -> dict[str, Any]:
-    height, width = picture.shape[:2]
-    sampled = cv2.resize(picture, (128, 96), interpolation=cv2.INTER_NEAREST)
-    grey = cv2.cvtColor(sampled, cv2.COLOR_RGB2GRAY)
-    thumbnail = cv2.resize(grey, (16, 12), interpolation=cv2.INTER_AREA)
-    return {"size": (width, height), "thumbnail": thumbnail}
+class _View:
+    """A frame with its faces, and all that is needed of its pixels unless a face is refitted."""
+
+    def __init__(self, frame: Frame, faces: Sequence[Face]) -> None:
+        grey = frame.grey
+        sampled = cv2.resize(grey, (128, 96), interpolation=cv2.INTER_NEAREST)
+        thumbnail = cv2.resize(sampled, (16, 12), interpolation=cv2.INTER_AREA)
+        self.frame, self.pixels = frame, grey.size
+        self.facts: Row = {"size": grey.shape[::-1], "thumbnail": thumbnail}
+        self.faces: list[Face | None] = list(faces)
+        self.eyes = {face: cut_eyes(grey, face.mesh) for face in faces}
 
 
-def _with_gaze(batch: Sequence[_Measured]) -> list[Sighting]:
-    rows = [row for _, faces in batch for row in faces]
-    estimates = gaze_network.estimate_gaze(columns_of(rows)) if rows else {}
-    for place, row in enumerate(rows):
-        del row["eyes"]  # the store holds no picture in which anyone can be recognised
-        row.update({name: values[place] for name, values in estimates.items()})
-    return [Sighting(*measured) for measured in batch]
+def _batches(seen: Iterable[Seen]) -> Iterator[list[_View]]:
+    """Group frames for the gaze network. A group ends where no face awaits the end of a stride."""
+    batch: list[_View] = []
+    for frame, faces in seen:
+        batch.append(view := _View(frame, faces))
+        full = len(batch) >= min(_BATCH_FRAMES, _BATCH_PIXELS / view.pixels)
+        if full and not any(face.between for face in faces):
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+def _estimate(faces_and_eyes: Sequence[tuple[Face, Array]]) -> dict[Face, _Row]:
+    if not faces_and_eyes:
+        return {}
+    faces, eyes = zip(*faces_and_eyes, strict=True)
+    columns = measure_faces(faces, eyes)
+    columns |= gaze_network.estimate_gaze(columns)
+    del columns["eyes"]  # the store holds no picture in which anyone can be recognised
+    rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    return dict(zip(faces, rows, strict=True))
+
+
+def _is_alike(one: _Row, other: _Row) -> bool:
+    if any(abs(one[name] - other[name]) > _SAME_CHANCE for name in ("eyes_seen", "fitted")):
+        return False
+    return bool(
+        max(one["eyes_seen"], other["eyes_seen"]) < _SAME_CHANCE
+        or (
+            math.dist(one["gaze_deg"], other["gaze_deg"]) < _SAME_GAZE_DEG
+            and abs(one["openness"] - other["openness"]) < _SAME_OPENNESS
+        )
+    )

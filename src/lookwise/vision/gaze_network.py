@@ -41,7 +41,7 @@ def turn(vector: Floats, clockwise: Floats) -> Floats:
 
 
 def geometry_of(faces: Mapping[str, Array]) -> Floats:
-    """Give the network's inputs beside the eyes, from columns of `measure_face`."""
+    """Give the network's inputs beside the eyes, from columns of `measure_faces`."""
     head = turn(to_vector(faces["mesh_head_deg"]), -faces["roll"])
     presence = np.clip(faces["presence"], -10, 10) / 10
     size = np.log(np.clip(faces["eye_span"], 25, 110) / 60)
@@ -49,7 +49,7 @@ def geometry_of(faces: Mapping[str, Array]) -> Floats:
 
 
 def estimate_gaze(faces: Mapping[str, Array], weights: Path = WEIGHTS) -> dict[str, Array]:
-    """Run on a batch of faces, given as columns of `measure_face`.
+    """Run on a batch of faces, given as columns of `measure_faces`.
 
     Gives `gaze_deg` and `gaze_sd_deg` (yaw, pitch), `openness` (0 to 1), and the probabilities
     `eyes_seen` (nothing hides both eyes) and `fitted` (the mesh lies on a face).

@@ -6,44 +6,28 @@ on the video alone and are observed apart, so the number of workers changes noth
 
 import hashlib
 import json
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import wait
+import zipfile
+import zlib
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from lookwise.arrays import Array, Floats
 from lookwise.batch import Work
-from lookwise.codes.files import atomic, sha256_of, write_json
+from lookwise.codes.files import SCRATCH_SUFFIX, sha256_of, write_json
 from lookwise.codes.results import OBSERVATIONS, Recording
 from lookwise.errors import InputError
-from lookwise.media.frames import Frame, read_frames, times_from_first
-from lookwise.media.index import Chunk, index_video, unreadable
+from lookwise.media.frames import times_from_first
+from lookwise.media.index import unreadable
+from lookwise.vision.watching import Assignment, Observer
 
 STORE_VERSION = 1
-Row = Mapping[str, ArrayLike]
-
-
-@dataclass(frozen=True)
-class Sighting:
-    """What one frame showed: facts of the frame, and one row for each candidate face or body."""
-
-    frame: Row
-    candidates: Sequence[Row]
-
-
-class Observer(Protocol):
-    """Turns pixels into numbers."""
-
-    @property
-    def signature(self) -> Mapping[str, Any]:
-        """All that its output depends on beside the video, as JSON. A change discards the store."""
-
-    def watch(self, frames: Iterable[Frame]) -> Iterable[Sighting]:
-        """Give one sighting for each frame of a chunk. No state may outlive the call."""
+_INDEX = "index.json"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, KeyError, NotImplementedError)
 
 
 @dataclass(frozen=True)
@@ -67,43 +51,94 @@ def observe(
     recording: Recording, observer: Observer, work: Work, *, without: Collection[str] = ()
 ) -> Observations:
     """Fill the chunks that the recording's store lacks, and read it whole."""
-    index = index_video(recording.path)
-    recording.check_place()
-    folder = recording.file(OBSERVATIONS)
-    identity = {"bytes": recording.path.stat().st_size, "sha256": sha256_of(recording.path)}
-    key = {
-        "store_version": STORE_VERSION,
-        "input": identity,
-        "observer": observer.signature,
-        "chunks": [asdict(chunk) for chunk in index.chunks],
-    }
-    # The key is in each chunk's name, so a chunk of another input or model can never be read.
-    tag = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()[:12]
-    files = [folder / f"{tag}-{number:05}.npz" for number in range(len(index.chunks))]
-
-    def fill(chunk: Chunk, file: Path) -> None:
-        if file.is_file():
-            work.advance(chunk.frames / index.frames)
+    path, folder = recording.path, recording.file(OBSERVATIONS)
+    if not path.is_file():
+        raise InputError(path, "no such file", "Check the path")
+    with recording.lock(work.check):
+        recording.check_place()
+        size = path.stat().st_size
+        identity = {"bytes": size, "sha256": sha256_of(path)}
+        key = {"store_version": STORE_VERSION, "input": identity, "observer": observer.signature}
+        if is_stored(folder, key):
+            work.advance(1)
         else:
-            _fill(recording.path, chunk, observer, file, lambda: work.advance(1 / index.frames))
-
-    futures = [work.executor.submit(fill, *pair) for pair in zip(index.chunks, files, strict=True)]
-    wait(futures)
-    for future in futures:
-        future.result()
-    key |= {"files": [file.name for file in files], "frames": index.frames}
-    write_json(key | {"warnings": index.warnings}, folder / "index.json")
-    for stale in set(folder.glob("*.npz")) - set(files):
-        stale.unlink(missing_ok=True)
-    observations = read_observations(folder, without=without)
+            try:
+                _fill(
+                    folder,
+                    key,
+                    Assignment(path.absolute(), size, observer, observer.signature),
+                    work,
+                )
+            except InputError as error:  # name it as the user did
+                raise InputError(path, error.cause, error.remedy) from error
+        observations = read_observations(folder, without=without)
     if not observations.identity["frames"]:
-        raise unreadable(recording.path, "none of its frames can be decoded")
+        raise unreadable(path, "none of its frames can be decoded")
     return observations
+
+
+def _fill(folder: Path, key: dict[str, Any], assignment: Assignment, work: Work) -> None:
+    (index,) = work.run([(assignment.index, 0)])
+    key = key | {"chunks": [asdict(chunk) for chunk in index.chunks]}
+    files = chunk_files(folder.absolute(), key, len(index.chunks))
+    calls = [
+        (partial(assignment.fill, chunk, file), chunk.frames / index.frames)
+        for chunk, file in zip(index.chunks, files, strict=True)
+        if not _is_whole(file)
+    ]
+    work.advance(max(1 - sum(share for _, share in calls), 0))
+    work.run(calls)
+    if {file.name for file in files} - {file.name for file in folder.glob("*.npz")}:
+        remedy = "Keep the results on a disk that all workers share"
+        raise InputError(assignment.video, f"what a worker wrote is not in {folder}", remedy)
+    write_index(folder, key | {"frames": index.frames, "warnings": index.warnings}, files)
+
+
+def chunk_files(folder: Path, key: Mapping[str, Any], count: int) -> list[Path]:
+    """The key is in each chunk's name, so a chunk of another input or model can never be read."""
+    tag = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()[:12]
+    return [folder / f"{tag}-{number:05}.npz" for number in range(count)]
+
+
+def write_index(folder: Path, index: Mapping[str, Any], files: Collection[Path]) -> None:
+    """Make these chunks the store, and remove earlier ones and what a killed worker left."""
+    names = [file.name for file in files]
+    write_json({**index, "files": names}, folder / _INDEX)
+    present = {file.name for file in folder.iterdir() if file.suffix in (".npz", SCRATCH_SUFFIX)}
+    for stale in present - set(names):
+        (folder / stale).unlink(missing_ok=True)
+
+
+def is_stored(folder: Path, key: Mapping[str, Any]) -> bool:
+    """Whether a store is whole, and its index has all that `key` has."""
+    try:
+        index = json.loads((folder / _INDEX).read_bytes())
+        same = all(index[name] == value for name, value in json.loads(json.dumps(key)).items())
+        return same and all(_is_whole(folder / name) for name in index["files"])
+    except (FileNotFoundError, KeyError, TypeError, ValueError):
+        return False
+
+
+def _is_whole(chunk: Path) -> bool:
+    """After a power cut, a file can have its name and not its content."""
+    try:
+        with zipfile.ZipFile(chunk) as archive:
+            return archive.testzip() is None
+    except (FileNotFoundError, *_DAMAGE):
+        return False
 
 
 def read_observations(folder: Path, *, without: Collection[str] = ()) -> Observations:
     """Read a store without its video. `without` names columns to skip, as `candidates.face`."""
-    index = json.loads((folder / "index.json").read_bytes())
+    try:
+        return _read(folder, without)
+    except _DAMAGE as error:
+        remedy = "Run again the command that wrote it, which keeps all human work"
+        raise InputError(folder, f"it is damaged ({error!r})", remedy) from error
+
+
+def _read(folder: Path, without: Collection[str]) -> Observations:
+    index = json.loads((folder / _INDEX).read_bytes())
     if index["store_version"] > STORE_VERSION:
         raise InputError(folder, "a newer lookwise wrote it", "Upgrade lookwise")
     tables: dict[str, dict[str, list[Array]]] = {"frames": {}, "candidates": {}}
@@ -119,8 +154,8 @@ def read_observations(folder: Path, *, without: Collection[str] = ()) -> Observa
             table, column = label.split(".")
             tables[table].setdefault(column, []).append(values)
     frames, candidates = (
-        {column: np.concatenate(parts) for column, parts in tables[table].items()}
-        for table in ("frames", "candidates")
+        {column: np.concatenate(parts.pop(column)) for column in list(parts)}
+        for parts in tables.values()
     )
     warnings = list(index["warnings"])
     if count < index["frames"] and not warnings:
@@ -128,31 +163,3 @@ def read_observations(folder: Path, *, without: Collection[str] = ()) -> Observa
     offset_ms = float(frames["container_ms"][0]) if count else 0.0
     identity = index["input"] | {"frames": count, "first_frame_offset_ms": offset_ms}
     return Observations(frames, candidates, identity, warnings)
-
-
-def _fill(
-    video: Path, chunk: Chunk, observer: Observer, file: Path, on_frame: Callable[[], None]
-) -> None:
-    times: list[float] = []
-
-    def frames() -> Iterator[Frame]:
-        for frame in read_frames(video, chunk):
-            times.append(frame.container_ms)
-            yield frame
-            on_frame()
-
-    sightings = list(observer.watch(frames()))
-    counts = np.array([len(sighting.candidates) for sighting in sightings], dtype=int)
-    arrays: dict[str, Any] = {
-        "frames.container_ms": np.array(times),
-        "candidates.frame": np.repeat(np.arange(len(times)), counts),
-        **_stack("frames", [sighting.frame for sighting in sightings]),
-        **_stack("candidates", [row for sighting in sightings for row in sighting.candidates]),
-    }
-    with atomic(file) as scratch, scratch.open("wb") as stream:
-        np.savez(stream, **arrays)
-
-
-def _stack(table: str, rows: Sequence[Row]) -> dict[str, Array]:
-    columns = rows[0] if rows else ()
-    return {f"{table}.{column}": np.array([row[column] for row in rows]) for column in columns}

@@ -1,0 +1,62 @@
+"""The `Executor` of a Dask cluster. Paths and settings go to it, and files are shared on disk."""
+
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Executor, Future
+from typing import Any, TypeVar
+
+from lookwise import __version__
+from lookwise.errors import LookwiseError, UsageError, WorkerDied
+
+try:
+    from distributed import Client, KilledWorker
+except ImportError as error:
+    raise UsageError(
+        'A scheduler needs Dask. In lookwise\'s folder, run: pip install ".[cluster]"'
+    ) from error
+
+Result = TypeVar("Result")
+
+
+class Cluster(Executor):
+    """Dask itself gives a dead worker's call to another."""
+
+    def __init__(self, scheduler: str) -> None:
+        self._scheduler = scheduler
+        try:
+            if not scheduler.strip():  # Dask would take an address from its own settings
+                raise ValueError("the address is empty")
+            self._client = Client(scheduler, set_as_default=False)
+        except (OSError, ValueError) as error:
+            cause = f'No Dask scheduler answers at "{scheduler}" ({error})'
+            raise UsageError(f"{cause}. Start it, and give the address that it prints.") from error
+
+    def submit(self, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
+        future: Future[Result] = Future()
+
+        def settle(task: Any) -> None:
+            if not future.set_running_or_notify_cancel():
+                return
+            try:
+                future.set_result(task.result())
+            except KilledWorker:
+                future.set_exception(WorkerDied())
+            except CancelledError:
+                lost = f"The scheduler at {self._scheduler} has gone. Start it, and run this again."
+                future.set_exception(LookwiseError(lost))
+            except Exception as error:
+                future.set_exception(error)
+
+        task = self._client.submit(_as_version, __version__, fn, *args, pure=False, **kwargs)
+        task.add_done_callback(settle)
+        future.add_done_callback(lambda _: task.release())
+        return future
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        self._client.close()
+
+
+def _as_version(version: str, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Result:
+    if version != __version__:
+        found = f"A worker has lookwise {__version__}, and this machine {version}"
+        raise UsageError(f"{found}. Start the workers from the same environment.")
+    return fn(*args, **kwargs)
