@@ -17,8 +17,9 @@ from lookwise.media.overlay import write_video
 from lookwise.room.run import code_room
 from lookwise.vision.bodies import BodyObserver
 from lookwise.vision.body_estimator import Body
-from lookwise.vision.body_following import BodyFollower, tiles_of
+from lookwise.vision.body_following import BodyFollower
 from lookwise.vision.body_points import head_centroid, head_width
+from lookwise.vision.body_search import tiles_of
 from lookwise.vision.body_tracks import link_tracks
 from lookwise.vision.crops import Square
 

@@ -9,9 +9,11 @@ import numpy as np
 from lookwise.arrays import Picture
 from lookwise.media.frames import Frame
 from lookwise.vision import body_face
-from lookwise.vision.body_estimator import Body, BodyEstimator
-from lookwise.vision.body_following import BodyFollower, tiles_of
+from lookwise.vision.body_estimator import BodyEstimator
+from lookwise.vision.body_following import BodyFollower, Person, Seen, find_people
+from lookwise.vision.body_motion import Shot
 from lookwise.vision.body_pose import PoseNetwork
+from lookwise.vision.body_search import tiles_of
 from lookwise.vision.networks import HASHES
 from lookwise.vision.watching import Row, Sighting
 
@@ -22,6 +24,8 @@ class BodyObserver:
 
     stills: bool = False
     estimator: BodyEstimator = field(default_factory=PoseNetwork)
+    skipping: bool = True
+    """False reads everyone anew in every frame, to check the skipping against."""
 
     @property
     def models(self) -> dict[str, str]:
@@ -31,23 +35,29 @@ class BodyObserver:
     @property
     def signature(self) -> Mapping[str, Any]:
         estimator = self.estimator.signature
-        return {"bodies": 2, "stills": self.stills, "estimator": estimator, "models": self.models}
+        return {
+            "bodies": 3,
+            "stills": self.stills,
+            "skipping": self.skipping,
+            "estimator": estimator,
+            "models": self.models,
+        }
 
     def watch(self, frames: Iterable[Frame]) -> Iterator[Sighting]:
-        follower = BodyFollower(self.estimator)
-        for frame in frames:
-            picture = frame.picture
-            if self.stills:
-                bodies = self.estimator.find(picture, tiles_of(picture), [])
-            else:
-                bodies = follower.step(picture, frame.container_ms)
-            rows = [row_of(picture, body) for body in bodies]
-            yield Sighting({"size": picture.shape[1::-1]}, rows)
+        shots = (Shot(frame.picture, frame.container_ms) for frame in frames)
+        seen: Iterable[Seen]
+        if self.stills:
+            seen = ((s, find_people(self.estimator, s, tiles_of(s.picture))) for s in shots)
+        else:
+            seen = BodyFollower(self.estimator, skipping=self.skipping).watch(shots)
+        for shot, people in seen:
+            rows = [row_of(shot.picture, person) for person in people]
+            yield Sighting({"size": shot.picture.shape[1::-1]}, rows)
 
 
-def row_of(picture: Picture, body: Body) -> Row:
-    keypoints = body.keypoints.copy()
+def row_of(picture: Picture, person: Person) -> Row:
+    keypoints = person.body.keypoints.copy()
     inside = (keypoints[:, :2] >= 0) & (keypoints[:, :2] < picture.shape[1::-1])
     keypoints[:, 2] *= inside.all(axis=1)
-    face = body_face.measure_face(picture, body)
-    return {"keypoints": keypoints, "score": np.float32(body.score), "face": face}
+    face = person.face.measures if person.face else body_face.no_faces(1)[0]
+    return {"keypoints": keypoints, "score": np.float32(person.body.score), "face": face}

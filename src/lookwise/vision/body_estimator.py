@@ -1,7 +1,7 @@
 """What the rest of lookwise asks of a body estimator, so that a better one can take its place."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
@@ -9,10 +9,21 @@ from typing import Any, Protocol
 import numpy as np
 
 from lookwise.arrays import Floats, Picture
-from lookwise.vision.body_points import HEAD, head_width
+from lookwise.errors import LookwiseError
+from lookwise.vision.body_points import HEAD, MOST_PEOPLE, head_width
 from lookwise.vision.crops import Square
 
 _SAME_HEAD = 0.75  # in head widths
+
+
+class Crowded(LookwiseError):
+    """A frame shows more than `MOST_PEOPLE`."""
+
+    cause = f"a frame shows more than {MOST_PEOPLE} people"
+    remedy = "Crop the picture to the people that you study"
+
+    def __str__(self) -> str:
+        return f"{self.cause.capitalize()}. {self.remedy}."
 
 
 @dataclass(frozen=True)
@@ -35,12 +46,20 @@ class Body:
         return math.hypot(x - self.head.x, y - self.head.y) < _SAME_HEAD * self.head.side
 
 
+@dataclass(frozen=True)
+class Tile(Square):
+    """A part of a picture to search."""
+
+    has_changed: Callable[[Square], bool] | None = None
+    """Whether a head at this place could be new. An estimator may pass over the other places."""
+
+
 class BodyEstimator(Protocol):
     @property
     def signature(self) -> Mapping[str, Any]:
         """All that its output depends on beside the pixels, as JSON, with hashes under `models`."""
 
-    def find(self, picture: Picture, tiles: Iterable[Square], known: Sequence[Body]) -> list[Body]:
+    def find(self, picture: Picture, tiles: Iterable[Tile], known: Sequence[Body]) -> list[Body]:
         """Give the people in these parts of a picture who are not among `known`."""
 
     def follow(self, picture: Picture, body: Body) -> Body | None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from lookwise.arrays import Array, Floats, Picture
 from lookwise.vision import body_points as named
-from lookwise.vision.body_estimator import Body, is_among
+from lookwise.vision.body_estimator import Body, Tile, is_among
 from lookwise.vision.crops import Square
 from lookwise.vision.detection import FAR_FACES, PEOPLE, Detection
 from lookwise.vision.networks import HASHES, load_network
@@ -25,12 +25,14 @@ _WINDOW = np.arange(-3, 4)  # MediaPipe's own, for refining a point on its heat 
 # The network's own flag is near 1 for chair legs and floorboards. Its heat maps are not fooled,
 # and a false person changes pose when the crop is mirrored.
 _LEAST_HIT = 0.3
+_LEAST_HIT_AGAIN = 0.45  # in a watched tile, where a person who is passed over gets more chances
 _LEAST_SCORE = 0.4
 _LEAST_EVIDENCE = 0.84  # the score, plus half of the detector's
 _BEYOND_DOUBT = 0.6
 _SURE, _LEAST_HELD = 0.45, 0.35
 _MOST_DISAGREEMENT = 0.035  # of the crop's side
 _TRIES_A_PLACE = 2
+_MOST_GAIN = 0.2  # of score, from a first reading to the confirmed one
 
 
 @dataclass(frozen=True)
@@ -66,9 +68,9 @@ class PoseNetwork:
     @property
     def signature(self) -> Mapping[str, Any]:
         networks = (PEOPLE.network, FAR_FACES.network, _NETWORK)
-        return {"version": 2, "models": {name: HASHES[name] for name in networks}}
+        return {"version": 3, "models": {name: HASHES[name] for name in networks}}
 
-    def find(self, picture: Picture, tiles: Iterable[Square], known: Sequence[Body]) -> list[Body]:
+    def find(self, picture: Picture, tiles: Iterable[Tile], known: Sequence[Body]) -> list[Body]:
         hits = [hit for tile in tiles for hit in _detect(picture, tile)]
         bodies = list(known)
         failed: list[Square] = []
@@ -81,6 +83,8 @@ class PoseNetwork:
                 failed.append(Square(x, y, region.side / 16))
             else:
                 bodies.append(body)
+            if len(bodies) > named.MOST_PEOPLE:
+                break
         return bodies[len(known) :]
 
     def follow(self, picture: Picture, body: Body) -> Body | None:
@@ -95,15 +99,20 @@ class PoseNetwork:
         return plain if stayed and body.score >= _SURE and plain.score >= _LEAST_HELD else None
 
 
-def _detect(picture: Picture, tile: Square) -> list[tuple[float, Floats, Square]]:
+def _detect(picture: Picture, tile: Tile) -> list[tuple[float, Floats, Square]]:
     """Give each hit's score, the place of its head, and a crop around its body."""
-    people = PEOPLE.detect(picture, tile, _LEAST_HIT)
-    hits = [(hit.score, hit.centre, _region(*hit.keypoints[:2])) for hit in people]
+    people = PEOPLE.detect(picture, tile, _LEAST_HIT_AGAIN if tile.has_changed else _LEAST_HIT)
+    hits = [(hit.score, hit, _region(*hit.keypoints[:2])) for hit in people]
     if tile.side >= min(picture.shape[:2]) and not tile.angle:
         # A close-up shows too little of the body to detect.
         faces = FAR_FACES.detect(picture, tile, 0.5)
-        hits += [(0.8 * face.score, face.centre, _region_below(face)) for face in faces]
-    return hits
+        hits += [(0.8 * face.score, face, _region_below(face)) for face in faces]
+    return [
+        (score, hit.centre, region)
+        for score, hit, region in hits
+        if tile.has_changed is None
+        or tile.has_changed(Square(hit.centre[0], hit.centre[1], hit.size))
+    ]
 
 
 def _region(hips: Floats, top: Floats) -> Square:
@@ -118,7 +127,7 @@ def _region_below(face: Detection) -> Square:
 
 def _examine(picture: Picture, region: Square, least: float, known: Sequence[Body]) -> Body | None:
     first = _read(picture, region)
-    if first.score < _LEAST_SCORE / 2 or is_among(first.body(), known):
+    if first.score < least - _MOST_GAIN or is_among(first.body(), known):
         return None
     body = _confirm(picture, first, least)
     return None if body is None or is_among(body, known) else body

@@ -1,0 +1,168 @@
+"""What following skips, and what it must not."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from ai_edge_litert.interpreter import Interpreter
+from room.bodies import standing
+
+from lookwise import InputError
+from lookwise.media.frames import Frame, read_frames
+from lookwise.media.index import Chunk
+from lookwise.vision import networks
+from lookwise.vision.bodies import BodyObserver
+from lookwise.vision.body_estimator import Body
+from lookwise.vision.body_following import BodyFollower
+from lookwise.vision.body_motion import Shot
+from lookwise.vision.body_points import MOST_PEOPLE
+from lookwise.vision.body_pose import PoseNetwork
+from lookwise.vision.body_search import Lookout
+from lookwise.vision.crops import Square
+from lookwise.vision.watching import Assignment
+
+
+def texture(seed, height, width):
+    coarse = np.random.default_rng(seed).uniform(60, 190, (height // 6, width // 6))
+    return cv2.resize(coarse, (width, height)).astype(np.uint8)
+
+
+def room(x=None, face=1, light=0):
+    """A grey room in which a red figure has its head at (x, 60)."""
+    picture = np.repeat(texture(0, 270, 480)[..., None] // 4 + 20, 3, axis=2)
+    if x is not None:
+        picture[40:260, x - 40 : x + 40] = texture(9, 220, 80)[..., None]
+        picture[45:75, x - 15 : x + 15] = texture(face, 30, 30)[..., None]
+        picture[40:260, x - 40 : x + 40, 0] = 220
+    return picture + np.uint8(light)
+
+
+def body_at(x, y=60):
+    return Body(standing(x, y, yaw=0), 1.0, Square(x, y + 80, 250))
+
+
+class RedFigure:
+    """An estimator that counts its work, and overlooks the figure in its first few searches."""
+
+    def __init__(self, overlooks=0):
+        self.overlooks, self.tiles, self.reads = overlooks, 0, 0
+
+    def find(self, picture, tiles, known):
+        self.tiles += len(tiles)
+        body = None if known else self._body(picture)
+        if not body or all(abs(tile.x - body.head.x) > tile.side / 2 for tile in tiles):
+            return []
+        self.overlooks -= 1
+        return [body] if self.overlooks < 0 else []
+
+    def follow(self, picture, body):
+        self.reads += 1
+        return self._body(picture)
+
+    def _body(self, picture):
+        (columns,) = np.nonzero(picture[50, :, 0] == 220)
+        return body_at(columns[0] + 40) if len(columns) else None
+
+
+def noses(pictures, estimator, **options):
+    frames = (Frame(40.0 * number, picture) for number, picture in enumerate(pictures))
+    sightings = BodyObserver(estimator=estimator, **options).watch(frames)
+    return [[row["keypoints"][0, 0] for row in sighting.candidates] for sighting in sightings]
+
+
+def test_someone_who_drifts_is_carried_to_where_a_reading_puts_them():
+    pictures, skipping, reading = [room(100 + n) for n in range(40)], RedFigure(), RedFigure()
+    expected = noses(pictures, reading, skipping=False)
+    np.testing.assert_allclose(noses(pictures, skipping), expected, atol=1)
+    assert skipping.reads <= 4
+    assert reading.reads == 39
+
+
+def test_a_head_that_changes_is_read_in_that_frame():
+    estimator, reads = RedFigure(), []
+    follower = BodyFollower(estimator)
+    for frame in range(8):
+        follower.step(room(100, face=1 + (frame >= 5)), 40.0 * frame)
+        reads.append(estimator.reads)
+    assert reads == [0] * 5 + [1] * 3
+
+
+@pytest.mark.parametrize("entry", [1, 11, 39])
+def test_a_newcomer_is_followed_back_to_the_frame_of_their_entry(entry):
+    seen = noses([room(100 if n >= entry else None) for n in range(50)], RedFigure())
+    assert list(map(len, seen)) == [0] * entry + [1] * (50 - entry)
+
+
+def test_someone_who_was_overlooked_and_keeps_still_is_found_later():
+    seen = noses([room(100 if n else None) for n in range(260)], RedFigure(overlooks=1))
+    assert len(seen[-1]) == 1
+
+
+def test_a_change_of_light_starts_no_search():
+    estimator = RedFigure()
+    noses([room(light=30 * (n % 50 > 25)) for n in range(260)], estimator)
+    assert estimator.tiles == len(Lookout(Shot(room(), 0)).tiles)
+
+
+def test_a_picture_may_change_its_size_and_a_person_may_leave_it():
+    pictures = [room(400 + 2 * n)[:, :420] for n in range(20)] + [room(100)] * 3
+    assert noses(pictures, RedFigure())[-3:] == [[100]] * 3
+
+
+def test_an_eye_shift_is_measured_in_its_frame_though_the_body_rests(shared):
+    picture = next(read_frames(shared / "room-videos" / "two-heads.gif")).picture
+    follower = BodyFollower(PoseNetwork())
+
+    def right_one(picture, time_ms):
+        return max(follower.step(picture, time_ms), key=lambda person: person.body.head.x)
+
+    first, shifted = right_one(picture, 0), picture.copy()
+    for eye in first.face.eyes:
+        x, y, reach = round(eye.x), round(eye.y), round(eye.side / 5)
+        iris = np.s_[y - reach : y + reach, x - reach : x + reach]
+        shifted[iris] = np.roll(picture, 1, axis=1)[iris]
+    assert right_one(picture, 40).face is first.face
+    later = right_one(shifted, 80)
+    assert later.body is first.body
+    assert later.face.measures[2] - first.face.measures[2] > 3
+
+
+def test_the_pose_network_gives_the_same_numbers_without_its_mask():
+    crop = np.repeat(texture(0, 256, 256)[..., None], 3, axis=2)
+    file = Path(networks.__file__).with_name("pretrained") / "pose_landmark_full.tflite"
+    whole = Interpreter(model_content=file.read_bytes(), num_threads=1)
+    whole.allocate_tensors()
+    whole.set_tensor(whole.get_input_details()[0]["index"], crop[None] * np.float32(1 / 255))
+    whole.invoke()
+    points, flag, _, heat, world = (
+        whole.get_tensor(output["index"])[0] for output in whole.get_output_details()
+    )
+    pruned = networks.load_network(file.stem)(crop)
+    for ours, theirs in zip(pruned, (points, flag, heat, world), strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-4)
+
+
+class Crowd:
+    def __init__(self, count):
+        self.count, self.signature = count, {"models": {}}
+
+    def find(self, picture, tiles, known):
+        return [body_at(-100.0 * n) for n in range(self.count)]
+
+
+@pytest.mark.parametrize("stills", [False, True])
+def test_a_crowd_past_the_limit_is_refused(tmp_path, stills):
+    photo, chunk = tmp_path / "stadium.png", tmp_path / "chunk.npz"
+    cv2.imwrite(str(photo), room())
+
+    def fill(count):
+        observer = BodyObserver(stills, Crowd(count))
+        Assignment(photo, photo.stat().st_size, observer, observer.signature).fill(Chunk(), chunk)
+
+    with pytest.raises(InputError, match=r"stadium\.png: .* more than 100 people\. Crop"):
+        fill(MOST_PEOPLE + 1)
+    assert not chunk.exists()
+    fill(MOST_PEOPLE)
+    with np.load(chunk) as stored:
+        assert len(stored["candidates.frame"]) == MOST_PEOPLE
