@@ -18,6 +18,7 @@ from lookwise.codes.files import atomic
 from lookwise.errors import InputError, UsageError
 from lookwise.media.frames import Frame, read_frames
 from lookwise.media.index import Chunk, VideoIndex, index_video
+from lookwise.vision.body_estimator import Crowded
 
 Row = Mapping[str, ArrayLike]
 _STACKED_FRAMES = 500  # a video with one key frame has long chunks, and rows take much memory
@@ -68,7 +69,10 @@ class Assignment:
                 yield frame
 
         with self._unchanged():
-            arrays = _columns(iter(self.observer.watch(frames())))
+            try:
+                arrays = _columns(iter(self.observer.watch(frames())))
+            except Crowded as error:
+                raise InputError(self.video, error.cause, error.remedy) from error
         save_chunk(arrays | {"frames.container_ms": np.array(times)}, file)
 
     @contextmanager
