@@ -76,7 +76,7 @@ def build(folder: Path) -> None:
     hour, seen = Recording(video, "hour", out), read_observations(short.file(OBSERVATIONS))
     store, files = hour.file(OBSERVATIONS), [f"{turn}.npz" for turn in range(REPEATS)]
     store.mkdir(exist_ok=True)
-    arrays: dict[str, Any] = {f"candidates.{name}": a for name, a in seen.candidates.items()}
+    arrays: dict[str, Any] = {f"candidates.{name}": a[:] for name, a in seen.candidates.items()}
     arrays |= {f"frames.{name}": values for name, values in seen.frames.items()}
     for turn, name in enumerate(files):
         container_ms = seen.frames["container_ms"] + turn * SAMPLE_MS

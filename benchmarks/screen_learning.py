@@ -80,7 +80,7 @@ def seconds_to_adapt(video: Video) -> float:
     seen, count = video.clip.seen, len(video.rows)
     times = 18_000 // count
     frames, faces = (
-        {name: np.concatenate([values] * times) for name, values in table.items()}
+        {name: np.concatenate([values[:]] * times) for name, values in table.items()}
         for table in (seen.frames, seen.candidates)
     )
     frames["container_ms"] = np.arange(count * times) * 1000 / 30

@@ -1,5 +1,6 @@
 """Names for the kinds of array that the package passes around."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,3 +12,15 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Picture = NDArray[np.uint8]
 """Height × width × RGB, upright."""
+
+_BLOCK = 10_000
+
+
+def blocks_of(count: int) -> Iterator[slice]:
+    """Divide rows, so that hours of them take no more working memory than minutes."""
+    return (slice(start, start + _BLOCK) for start in range(0, count, _BLOCK))
+
+
+def rows_of(values: Array) -> Iterator[Any]:
+    """Yield each row as plain numbers, which are quicker than arrays in a loop."""
+    return (row for block in blocks_of(len(values)) for row in values[block].tolist())

@@ -115,4 +115,5 @@ def _with_reasons(track: FaceTrack, probabilities: Floats, gone: Bools) -> Decod
         COVERED: track.found,
         OUT_OF_FRAME: gone,
     }
-    return Decoded(probabilities, np.select(list(causes.values()), list(causes), NO_FACE))
+    first = np.select(list(causes.values()), range(len(causes)), -1)
+    return Decoded(probabilities, np.array([*causes, NO_FACE], object)[first])

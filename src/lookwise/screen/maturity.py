@@ -9,13 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from lookwise.arrays import Array, Floats
+from lookwise.arrays import Array, Floats, blocks_of
 from lookwise.vision.face_measures import MIDLINE_POINTS
 from lookwise.vision.gaze_network import dense, geometry_of, load_layers
 
 MATURITY_MODEL = Path(__file__).with_name("models") / "maturity.npz"
 ADULT = 2.0
 """The maturity above which a face is taken as no small child's."""
+_NEEDED = ("shape", "mesh_head_deg", "roll", "presence", "eye_span")
 
 
 def proportions_of(faces: Mapping[str, Array]) -> Floats:
@@ -38,6 +39,10 @@ def proportions_of(faces: Mapping[str, Array]) -> Floats:
 def estimate_maturity(faces: Mapping[str, Array]) -> tuple[Floats, Floats]:
     """Give each face's maturity and its standard error."""
     layers = load_layers(MATURITY_MODEL)
-    hidden = np.maximum(dense(proportions_of(faces), layers, "hidden"), 0)
-    maturity, log_sd = dense(hidden, layers, "output").T.astype(float)
+    outputs = np.empty((len(faces["shape"]), 2))
+    for block in blocks_of(len(outputs)):
+        proportions = proportions_of({name: faces[name][block] for name in _NEEDED})
+        hidden = np.maximum(dense(proportions, layers, "hidden"), 0)
+        outputs[block] = dense(hidden, layers, "output")
+    maturity, log_sd = outputs.T
     return np.clip(maturity, 0, 3.5), np.exp(np.clip(log_sd, -1.2, 2))

@@ -1,12 +1,13 @@
 """Which of the faces is the participant: the youngest, judged over the whole recording."""
 
 import math
+from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from lookwise.arrays import Floats, Ints
+from lookwise.arrays import Floats, Ints, rows_of
 from lookwise.screen.maturity import ADULT, estimate_maturity
 from lookwise.vision.face_finding import CONFIRMED
 from lookwise.vision.observations import Observations
@@ -94,7 +95,7 @@ def find_tracklets(seen: Observations, stills: bool) -> list[Tracklet]:
 
     if alone:
         return [summarise(np.array([row])) for row in range(len(frame))]
-    chains = _link(time_ms[frame].tolist(), centre.tolist(), size.tolist())
+    chains = _link(np.column_stack([time_ms[frame], centre, size]))
     return [summarise(rows) for chain in chains for rows in _split(chain, maturity, precision)]
 
 
@@ -179,23 +180,32 @@ def _distance(one: Tracklet, other: Tracklet) -> float:
     return one.distance(other.centre, other.size)
 
 
-def _link(time_ms: list[float], centre: list[list[float]], size: list[float]) -> list[Ints]:
-    chains: list[list[int]] = []
-    live: list[list[int]] = []
-    for row, now_ms in enumerate(time_ms):
-        live = [chain for chain in live if now_ms - time_ms[chain[-1]] <= _LINK_MS]
-        reach, nearest = _LINK_REACH * size[row], None
+@dataclass
+class _Chain:
+    rows: "array[int]"
+    last: list[float]
+    """Time, x, y and size."""
+
+
+def _link(faces: Floats) -> list[Ints]:
+    chains: list[_Chain] = []
+    live: list[_Chain] = []
+    for row, face in enumerate(rows_of(faces)):
+        now_ms, x, y, size = face
+        live = [chain for chain in live if now_ms - chain.last[0] <= _LINK_MS]
+        reach, nearest = _LINK_REACH * size, None
         for chain in live:
-            last = chain[-1]
-            step = math.dist(centre[row], centre[last])
-            alike = abs(math.log(size[row] / size[last])) < _LINK_LOG_SIZE
-            if time_ms[last] < now_ms and step < reach and alike:
+            last_ms, last_x, last_y, last_size = chain.last
+            step = math.hypot(x - last_x, y - last_y)
+            alike = abs(math.log(size / last_size)) < _LINK_LOG_SIZE
+            if last_ms < now_ms and step < reach and alike:
                 reach, nearest = step, chain
         if nearest is None:
-            chains.append(nearest := [])
+            chains.append(nearest := _Chain(array("q"), face))
             live.append(nearest)
-        nearest.append(row)
-    return [np.array(chain) for chain in chains]
+        nearest.rows.append(row)
+        nearest.last = face
+    return [np.array(chain.rows) for chain in chains]
 
 
 def _split(rows: Ints, maturity: Floats, precision: Floats) -> Iterator[Ints]:

@@ -180,9 +180,10 @@ def frames_table(
     """Lay out a clip's codes in the participant's sides."""
     names = [mirroring.convert(look) for look in ("left", "right", "away")]
     known = np.nan_to_num(decoded.probabilities)
-    looks = np.array(names)[known.argmax(axis=1)]
+    choice = known.argmax(axis=1)
     if layout == "single":
-        looks = np.where(known[:, AWAY] > 0.5, "away", "on")
+        choice = np.where(known[:, AWAY] > 0.5, AWAY, 3)
+    looks = np.array([*names, "on", "missing"], object)[np.where(decoded.reason == "", choice, -1)]
     chances = dict(zip(names, decoded.probabilities.T.round(4), strict=True))
     numbers = np.hstack([track.gaze_deg, track.head_deg, track.box]).round(1)
     angles = [f"{part}_{axis}_deg" for part in ("gaze", "head") for axis in ("yaw", "pitch")]
@@ -190,7 +191,7 @@ def frames_table(
         {
             "frame": np.arange(len(looks)),
             "time_ms": track.time_ms,
-            "look": np.where(decoded.reason == "", looks, "missing"),
+            "look": looks,
             **{f"p_{look}": chances[look] for look in ("left", "right", "away")},
             "reason": decoded.reason,
             "source": "model",

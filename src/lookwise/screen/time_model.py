@@ -1,13 +1,14 @@
 """How looks follow each other in time, as learned from real human codes."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from lookwise.arrays import Floats
+from lookwise.arrays import Floats, rows_of
 
 TIME_MODEL = Path(__file__).with_name("models") / "time_model.json"
 
@@ -37,34 +38,40 @@ class TimeModel:
         steps = np.diff(time_ms, prepend=time_ms[0] - self.evidence_ms)
         weights = np.minimum(np.maximum(steps, 1) / self.evidence_ms, 1)[:, None]
         relative = np.nan_to_num(likelihoods / likelihoods.max(axis=1, keepdims=True), nan=1.0)
-        evidence = (np.maximum(relative, 1e-4) ** weights).tolist()
+        evidence = np.maximum(relative, 1e-4) ** weights
         leave_side, leave_away = (-np.expm1(-steps / ms) for ms in (self.side_ms, self.away_ms))
         to_away = leave_side * self.side_to_away
-        moves = np.column_stack([leave_side - to_away, to_away, leave_away / 2]).tolist()
+        frames = np.column_stack([evidence, leave_side - to_away, to_away, leave_away / 2])
+        forward = np.fromiter(_forward(frames), (float, 3), len(frames))
+        backward = np.fromiter(_backward(frames[::-1]), (float, 3), len(frames))
+        return normalised((forward * backward[::-1]) ** self.sharpness)
 
-        # Plain floats: for three states they are several times faster than arrays.
-        forward, a, b, c = [], 1.0, 1.0, 1.0
-        for (x, y, z), (cross, leave, back) in zip(evidence, moves, strict=True):
-            stay = 1 - cross - leave
-            a, b, c = (
-                x * (a * stay + b * cross + c * back),
-                y * (b * stay + a * cross + c * back),
-                z * (c * (1 - 2 * back) + (a + b) * leave),
-            )
-            total = a + b + c
-            a, b, c = a / total, b / total, c / total
-            forward.append((a, b, c))
-        backward, a, b, c = [], 1.0, 1.0, 1.0
-        for (x, y, z), (cross, leave, back) in zip(evidence[::-1], moves[::-1], strict=True):
-            backward.append((a, b, c))
-            total = a * x + b * y + c * z
-            a, b, c, stay = a * x / total, b * y / total, c * z / total, 1 - cross - leave
-            a, b, c = (
-                a * stay + b * cross + c * leave,
-                b * stay + a * cross + c * leave,
-                c * (1 - 2 * back) + (a + b) * back,
-            )
-        return normalised((np.array(forward) * backward[::-1]) ** self.sharpness)
+
+def _forward(frames: Floats) -> Iterator[tuple[float, float, float]]:
+    a, b, c = 1.0, 1.0, 1.0
+    for x, y, z, cross, leave, back in rows_of(frames):
+        stay = 1 - cross - leave
+        a, b, c = (
+            x * (a * stay + b * cross + c * back),
+            y * (b * stay + a * cross + c * back),
+            z * (c * (1 - 2 * back) + (a + b) * leave),
+        )
+        total = a + b + c
+        a, b, c = a / total, b / total, c / total
+        yield a, b, c
+
+
+def _backward(frames: Floats) -> Iterator[tuple[float, float, float]]:
+    a, b, c = 1.0, 1.0, 1.0
+    for x, y, z, cross, leave, back in rows_of(frames):
+        yield a, b, c
+        total = a * x + b * y + c * z
+        a, b, c, stay = a * x / total, b * y / total, c * z / total, 1 - cross - leave
+        a, b, c = (
+            a * stay + b * cross + c * leave,
+            b * stay + a * cross + c * leave,
+            c * (1 - 2 * back) + (a + b) * back,
+        )
 
 
 def normalised(values: Floats) -> Floats:

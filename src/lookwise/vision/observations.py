@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from lookwise.arrays import Array, Floats
+from lookwise.arrays import Array, Floats, Ints
 from lookwise.batch import Work
 from lookwise.codes.files import SCRATCH_SUFFIX, sha256_of, write_json
 from lookwise.codes.results import OBSERVATIONS, Recording
@@ -27,7 +27,35 @@ from lookwise.vision.watching import Assignment, Observer
 
 STORE_VERSION = 1
 _INDEX = "index.json"
+_WIDE = ("candidates.shape", "candidates.features")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, KeyError, NotImplementedError)
+
+
+@dataclass(frozen=True)
+class WideColumn:
+    """A column that stays on disk until it is indexed: hours of it would fill the memory."""
+
+    label: str
+    files: list[Path]
+    bounds: Ints
+    """The first row of each file, and then the end."""
+
+    def __len__(self) -> int:
+        return int(self.bounds[-1])
+
+    def __getitem__(self, rows: Ints | slice) -> Array:
+        rows = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else rows % len(self)
+        order = np.argsort(rows, kind="stable")
+        groups = np.split(order, np.searchsorted(rows[order], self.bounds[1:-1]))
+        gathered = np.empty(0)
+        for file, first, places in zip(self.files, self.bounds, groups, strict=False):
+            if len(places):
+                with np.load(file) as stored:
+                    values = stored[self.label]
+                if not len(gathered):
+                    gathered = np.empty((len(rows), *values.shape[1:]), values.dtype)
+                gathered[places] = values[rows[places] - first]
+        return gathered
 
 
 @dataclass(frozen=True)
@@ -36,8 +64,8 @@ class Observations:
 
     frames: dict[str, Array]
     """One row a frame: `container_ms`, `chunk` and the observer's facts."""
-    candidates: dict[str, Array]
-    """One row a candidate, in order of `frame`. With no candidate, that is its only column."""
+    candidates: dict[str, Any]
+    """Arrays and `WideColumn`s, in order of `frame`. With no candidate, that is the only one."""
     identity: dict[str, Any]
     """The input's size, hash, frame count and first frame's offset, for `run.json`."""
     warnings: list[str]
@@ -143,9 +171,11 @@ def _read(folder: Path, without: Collection[str]) -> Observations:
         raise InputError(folder, "a newer lookwise wrote it", "Upgrade lookwise")
     tables: dict[str, dict[str, list[Array]]] = {"frames": {}, "candidates": {}}
     count = 0
-    for number, name in enumerate(index["files"]):
-        with np.load(folder / name) as stored:
-            arrays = {label: stored[label] for label in stored if label not in without}
+    files, wide = [folder / name for name in index["files"]], set[str]()
+    for number, file in enumerate(files):
+        with np.load(file) as stored:
+            arrays = {label: stored[label] for label in stored if label not in (*without, *_WIDE)}
+            wide |= stored.keys() & _WIDE
         length = len(arrays["frames.container_ms"])
         arrays["candidates.frame"] += count
         arrays["frames.chunk"] = np.full(length, number)
@@ -153,6 +183,8 @@ def _read(folder: Path, without: Collection[str]) -> Observations:
         for label, values in arrays.items():
             table, column = label.split(".")
             tables[table].setdefault(column, []).append(values)
+    bounds = np.cumsum([0, *map(len, tables["candidates"]["frame"])])
+    on_disk = {label.split(".")[1]: WideColumn(label, files, bounds) for label in wide}
     frames, candidates = (
         {column: np.concatenate(parts.pop(column)) for column in list(parts)}
         for parts in tables.values()
@@ -162,4 +194,4 @@ def _read(folder: Path, without: Collection[str]) -> Observations:
         warnings.append(f"{index['frames'] - count} damaged frames could not be decoded.")
     offset_ms = float(frames["container_ms"][0]) if count else 0.0
     identity = index["input"] | {"frames": count, "first_frame_offset_ms": offset_ms}
-    return Observations(frames, candidates, identity, warnings)
+    return Observations(frames, candidates | on_disk, identity, warnings)
