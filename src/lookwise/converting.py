@@ -26,7 +26,7 @@ from lookwise.formats.recording import (
     stem_of,
 )
 from lookwise.formats.registry import Format, format_to_write
-from lookwise.formats.spans import NEED_TIMES, NOT_CODED, in_whole_ms
+from lookwise.formats.spans import NEED_TIMES, NOT_CODED, check_frame_count, in_whole_ms
 
 _OUR_FORMATS = ("looks", "frames")
 
@@ -150,6 +150,7 @@ def _frame_times(codes: Codes, fps: float | None) -> Floats:
     if fps is None:
         raise InputError(codes.path, "it has no frames, which the output numbers", NEED_TIMES)
     count = math.ceil((codes.looks["offset_ms"].max() - 2 * ROUNDING_MS) * fps / 1000)
+    check_frame_count(codes.path, count)
     return np.asarray(np.arange(max(count, 1)) * 1000 / fps).round(3)
 
 

@@ -1,6 +1,5 @@
 """`measure`: trial tables from our codes or anyone's."""
 
-import json
 import shutil
 import tempfile
 from collections import Counter
@@ -15,6 +14,8 @@ from lookwise import __version__
 from lookwise.batch import Progress
 from lookwise.catching_up import catch_up
 from lookwise.codes.files import write_json, write_table
+from lookwise.codes.portable import scratch_folder
+from lookwise.codes.records import read_record
 from lookwise.codes.results import Inputs
 from lookwise.codes.timeline import SCREEN_LOOKS, SIDES
 from lookwise.errors import InputError, UsageError
@@ -24,7 +25,12 @@ from lookwise.formats.read import read_codes
 from lookwise.formats.tables import listed
 from lookwise.formats.trials import TrialSource, placed
 from lookwise.measures import exports as shapes
-from lookwise.measures.listening import sample_trials, time_course
+from lookwise.measures.listening import (
+    TooManySamplesError,
+    check_samples,
+    sample_trials,
+    time_course,
+)
 from lookwise.measures.settings import MeasureSettings
 from lookwise.measures.summary import summarise_trials
 from lookwise.measures.trials import (
@@ -112,10 +118,8 @@ def measure(
         warnings.append(
             f"{trials} has trials for recordings with no codes: {listed(source.unused)}."
         )
-    if out is not None:
-        Path(out).mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out, prefix=".") as scratch:
-        output = Output(Path(scratch))
+    with scratch_folder(Path(tempfile.gettempdir() if out is None else out)) as scratch:
+        output = Output(scratch)
         for done, file in enumerate(files):
             if progress:
                 progress(file.name, done / len(files))
@@ -170,11 +174,15 @@ def _measure_file(
         cause = "the export for Peekbank needs one person, and trials with a target_side"
         raise InputError(file.path, cause, "Give them in --trials")
 
+    try:
+        add_samples(output, file.name, codes.looks, measured, settings, exports)
+    except TooManySamplesError as error:
+        remedy = "Check the trials' times, or give a lower --rate-hz"
+        raise InputError(file.path, str(error), remedy) from error
     output.add("trials.csv", file.name, measured)
     output.add("recordings.csv", file.name, _summary(codes, measured, settings))
     if not set(codes.looks["target"].unique()) <= set(SCREEN_LOOKS):
         output.add("targets.csv", file.name, measure_targets(codes.looks, trials))
-    add_samples(output, file.name, codes.looks, measured, settings, exports)
     return [
         *codes.warnings,
         *["Its looks have no sides, so side measures are empty."] * (not sides),
@@ -200,8 +208,13 @@ def add_samples(
 ) -> None:
     """Add one recording's time course and exports. `measured` is from `measure_trials`."""
     aimed = _aimed(measured)
-    if not aimed["exclude"].all():
-        output.add("timecourse.csv", name, _course(looks, aimed, settings))
+    kept = aimed[~aimed["exclude"]]
+    if "eyetrackingr" in exports:  # before anything of this recording is written
+        check_samples(measured, settings.rate_hz)
+    if "peekbank" in exports:
+        check_samples(aimed, shapes.PEEKBANK_RATE_HZ)
+    if len(kept):
+        output.add("timecourse.csv", name, _course(looks, kept, settings))
     if "eyetrackingr" in exports:
         samples = sample_trials(looks, measured.drop_duplicates("trial"), settings)
         output.stream("eyetrackingr.csv", shapes.for_eyetrackingr(name, samples, measured))
@@ -223,11 +236,12 @@ def _summary(codes: Codes, measured: pd.DataFrame, settings: MeasureSettings) ->
     return pd.DataFrame([row | about | {"read_as": codes.reading} for row in rows]).round(4)
 
 
-def _course(looks: pd.DataFrame, aimed: pd.DataFrame, settings: MeasureSettings) -> pd.DataFrame:
-    keys = ["person"] * ("person" in aimed) + ["trial"]
-    groups = ["condition"] * ("condition" in aimed)
-    samples = sample_trials(looks, aimed.drop_duplicates("trial"), settings)
-    samples = samples.merge(aimed[~aimed["exclude"]][keys + groups], on=keys)
+def _course(looks: pd.DataFrame, kept: pd.DataFrame, settings: MeasureSettings) -> pd.DataFrame:
+    keys = ["person"] * ("person" in kept) + ["trial"]
+    groups = ["condition"] * ("condition" in kept)
+    samples = sample_trials(looks, kept.drop_duplicates("trial"), settings)
+    if groups or "person" in kept:
+        samples = samples.merge(kept[keys + groups], on=keys)
     return time_course(samples, keys[:-1] + groups).assign(stimulus_lag_ms=settings.stimulus_lag_ms)
 
 
@@ -252,8 +266,8 @@ def _add_peekbank(
 
 def _earlier_files(out: Path) -> set[str]:
     try:
-        return set(json.loads((out / MEASURE_RUN).read_text(encoding="utf-8"))["files"])
-    except (OSError, ValueError, LookupError, TypeError):
+        return set(read_record(out / MEASURE_RUN, {"files": [str]})["files"])
+    except (OSError, InputError):
         return set()
 
 

@@ -1,6 +1,5 @@
 """`refine`: from another tool's per-frame output to steadier looks, and the stretches to check."""
 
-import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -9,6 +8,7 @@ import pandas as pd
 
 from lookwise.batch import Batch, Progress, Work, run_batch
 from lookwise.codes.files import scratch_of, sha256_of
+from lookwise.codes.records import read_run
 from lookwise.codes.results import Inputs, Recording, as_paths
 from lookwise.converting import with_frames
 from lookwise.errors import InputError, UsageError
@@ -103,8 +103,8 @@ def _per_frame(codes: Codes, options: ReadOptions) -> Codes:
 
 def _command_of(run_file: Path | None) -> str | None:
     try:
-        return None if run_file is None else str(json.loads(run_file.read_bytes())["command"])
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return None if run_file is None else read_run(run_file).get("command")
+    except (FileNotFoundError, InputError):
         return None
 
 

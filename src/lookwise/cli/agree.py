@@ -88,7 +88,7 @@ def _either(own: tuple[Any, ...], shared: tuple[Any, ...]) -> list[Any]:
 
 
 def _summary(result: "Agreement") -> str:
-    from lookwise.codes.timeline import SIDES_NOTE
+    from lookwise.codes.timeline import SIDES, SIDES_NOTE
 
     within = f"within {result.shift_tolerance_ms:g} ms"
     meanings = {
@@ -101,7 +101,10 @@ def _summary(result: "Agreement") -> str:
     }
     count, minutes = len(result.recordings), result.recordings["compared_ms"].sum() / 60_000
     lines = [f"{count} recording{'s' * (count != 1)}, {minutes:.1f} minutes compared."]
-    lines += [f"{side.upper()}: {'; '.join(ways)}" for side, ways in result.read_as.items()]
+    has_sides = bool(result.confusion_ms.columns.isin(SIDES).any())
+    for source, ways in result.read_as.items():
+        said = dict.fromkeys(way if has_sides else way.partition(",")[0] for way in ways)
+        lines.append(f"{source.upper()}: {'; '.join(said)}")
     lines += ["", f"{'':22}{'value':>6}  {'95% interval' * (count > 1)}".rstrip()]
     for name, value in result.figures.items():
         interval = result.intervals[name]
@@ -109,6 +112,5 @@ def _summary(result: "Agreement") -> str:
         between = f"{interval[0]:.3f} to {interval[1]:.3f}" if interval else ""
         lines.append(f"{name:22}{shown:>6}  {between:17}{meanings.get(name, '')}".rstrip())
     confusion = (result.confusion_ms / 1000).to_string(float_format="{:.1f}".format)
-    return "\n".join(
-        [*lines, "", "Seconds, with A in rows and B in columns:", confusion, SIDES_NOTE]
-    )
+    lines += ["", "Seconds, with A in rows and B in columns:", confusion]
+    return "\n".join(lines + [SIDES_NOTE] * has_sides)

@@ -36,7 +36,6 @@ def review(
 
     from lookwise.correcting import apply_human_work
     from lookwise.review.blind import blind_agreement
-    from lookwise.review.server import start_review
 
     with plain_errors():
         if apply:
@@ -47,6 +46,8 @@ def review(
             typer.echo("\n\n".join(sentences) or "No blind trial has been handed in yet.")
         if apply or agreement:
             return
+        from lookwise.review.server import start_review
+
         server = start_review(folder, coder=coder, trials=trials, videos=videos, port=port)
     with suppress(KeyboardInterrupt):
         typer.echo(f"Open {server.url}\nEach edit is saved as it is made. Ctrl+C stops.")

@@ -10,6 +10,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from lookwise.codes.records import positive
+from lookwise.codes.shapes import MALFORMED, Shape, check_shape, number, parse_json
 from lookwise.errors import InputError, UsageError
 
 JOURNAL_VERSION = 1
@@ -17,6 +19,23 @@ UNDO = "undo"
 
 Edit = dict[str, Any]
 """`version, id, kind, coder, at, input` (the input's SHA-256), and the fields of its kind."""
+
+_SPAN = {"onset_ms": number, "offset_ms": number}
+_LOOK = _SPAN | {"target": {"left", "right", "center", "on", "away", "missing"}, "reason": str}
+_EDIT = {"id": str, "kind": str, "coder": str, "at": str}
+_CODES = {"mirrored": bool, "looks": [_LOOK]}
+_OUTLINE = {"entry": {"label": str, "points": [[number, number]]}, "size?": (None, [positive] * 2)}
+_KINDS: dict[str, Shape] = {
+    UNDO: {"of": str},
+    **dict.fromkeys(["code", "accept"], _CODES),
+    "face": {"x": number, "y": number, "time_ms": number},
+    "mirrored": {"mirrored": bool},
+    "excluded": {"reason": str},
+    "sample": _CODES | _SPAN | {"coders": [str], "trial": str, "looks": [_LOOK | {"source": str}]},
+    "finish": _CODES | {"sample": str},
+    **dict.fromkeys(["region", "erase"], _OUTLINE),
+    **{kind: {"entry": {"edit": str, "time_ms": number}} for kind in ("name", "target", "label")},
+}
 
 _appending = threading.Lock()
 
@@ -74,18 +93,21 @@ def read_journal(path: Path, input_sha256: str) -> Journal:
     """Read the edits that were made on this input. An absent file has none."""
     content = path.read_bytes() if path.is_file() else b""
     edits, notes, foreign = [], [], 0
-    for number, line in enumerate(content.splitlines(), start=1):
+    for place, line in enumerate(content.splitlines(), start=1):
         try:
-            edit = json.loads(line)
+            edit = parse_json(line)
             if edit["version"] > JOURNAL_VERSION:
                 raise InputError(path, "a newer lookwise wrote it", "Upgrade lookwise")
             if edit["input"] == input_sha256:
+                check_shape(edit, _EDIT | _KINDS[edit["kind"]])
+                if edit.get("looks") == []:
+                    raise ValueError("it has no looks")
                 edits.append(edit)
             else:
                 foreign += 1
-        except (ValueError, LookupError, TypeError):
+        except MALFORMED:
             if line.strip():
-                notes.append(f"Line {number} of {path.name} is not whole, and is passed over.")
+                notes.append(f"Line {place} of {path.name} is not whole, and is passed over.")
     if foreign:
         notes.append(
             f"{foreign} edits in {path.parent.name} were made on another file of this name. "

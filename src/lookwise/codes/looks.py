@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from lookwise.arrays import Floats
+from lookwise.arrays import Array, Floats
 
 LOOK_COLUMNS = ["person", "target", "onset_ms", "offset_ms", "confidence", "reason", "source"]
 PARTICIPANT = "participant"
@@ -45,25 +45,30 @@ def looks_from_frames(
     The looks cover all the time from the first frame to the end of the last: a long gap between
     frames is `missing`. A look's confidence is the mean of its frames'.
     """
-    spans = pd.DataFrame({"onset_ms": time_ms, "offset_ms": frame_offsets(time_ms)})
-    spans = spans.assign(target=target, confidence=confidence, reason=reason, source=source)  # type: ignore[arg-type]
-    following = spans["onset_ms"].shift(-1)
-    gaps = spans.assign(
-        onset_ms=spans["offset_ms"],
-        offset_ms=following,
-        target="missing",
-        confidence=np.nan,
-        reason=NO_VIDEO,
+    ends = frame_offsets(time_ms)
+    # Each frame is followed by its gap, which mostly lasts no time.
+    onsets = np.column_stack([time_ms, ends]).ravel()
+    offsets = np.append(onsets[1:], -np.inf)[: len(onsets)]
+    lasting = np.flatnonzero(offsets > onsets)
+    frame, is_gap = lasting // 2, lasting % 2 == 1
+
+    def spread(values: ArrayLike, kind: type | None = object) -> Array:
+        return np.broadcast_to(np.asarray(values, kind), len(time_ms))[frame]
+
+    labels = {"target": spread(target), "reason": spread(reason), "source": spread(source)}
+    sureness = spread(confidence, None) * 1.0
+    labels["target"][is_gap], labels["reason"][is_gap], sureness[is_gap] = (
+        "missing",
+        NO_VIDEO,
+        np.nan,
     )
-    spans = pd.concat([spans, gaps]).sort_index(kind="stable")
-    spans = spans[spans["offset_ms"] > spans["onset_ms"]].reset_index(drop=True)
-    labels = spans[["target", "reason", "source"]].fillna("")
-    looks = spans.groupby((labels != labels.shift()).any(axis=1).cumsum()).agg(
-        target=("target", "first"),
-        onset_ms=("onset_ms", "first"),
-        offset_ms=("offset_ms", "last"),
-        confidence=("confidence", "mean"),
-        reason=("reason", "first"),
-        source=("source", "first"),
-    )
-    return looks.assign(person=person)[LOOK_COLUMNS].round(3).reset_index(drop=True)
+    new = np.arange(len(frame)) == 0
+    for texts in labels.values():
+        plain = np.where(pd.isna(texts), "", texts)
+        new[1:] |= plain[1:] != plain[:-1]
+    looks = {name: texts[new] for name, texts in labels.items()}
+    looks["onset_ms"] = onsets[lasting][new].round(3)
+    looks["offset_ms"] = offsets[lasting][np.roll(new, -1)].round(3)
+    looks["confidence"] = pd.Series(sureness).groupby(new.cumsum()).mean().to_numpy().round(3)
+    looks["person"] = np.full(new.sum(), person, object)
+    return pd.DataFrame({name: looks[name] for name in LOOK_COLUMNS})

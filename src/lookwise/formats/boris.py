@@ -1,6 +1,5 @@
 """BORIS: projects, and their aggregated and tabular exports."""
 
-import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lookwise.codes.shapes import MALFORMED, parse_json
 from lookwise.errors import InputError
 from lookwise.formats.model import IGNORE, Coding, ReadOptions
 from lookwise.formats.recording import RecordingFacts
+from lookwise.formats.spans import check_times
 from lookwise.formats.tables import HEAD_CHARACTERS, find_header, listed, read_table, read_text
 from lookwise.formats.tracks import (
     TRIALS,
@@ -34,7 +35,7 @@ Episode = tuple[str, str, str, float, float]
 
 def read_project(path: Path, options: ReadOptions, recording: RecordingFacts) -> Coding:
     try:
-        project = json.loads(read_text(path))
+        project = parse_json(read_text(path).encode())
         observations = project["observations"]
         behaviours = project["behaviors_conf"].values()
         ethogram = f". Its behaviours are: {listed(item['code'] for item in behaviours)}"
@@ -45,8 +46,9 @@ def read_project(path: Path, options: ReadOptions, recording: RecordingFacts) ->
             (str(subject), str(code), str(modifier), round((float(time) - offset) * 1000, 3))
             for time, subject, code, modifier, *_ in observation["events"]
         ]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+    except MALFORMED as error:
         raise InputError(path, "not a BORIS project", "Save it again from BORIS") from error
+    check_times(path, [event[3] for event in events])
     marks = ((*event, "STATE" if event[1] in states else "POINT") for event in events)
     return _coding(path, _pair(path, marks), options)
 

@@ -2,7 +2,6 @@
 
 import re
 import zipfile
-import zlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import pandas as pd
 
 from lookwise.arrays import Floats
 from lookwise.errors import InputError
+from lookwise.formats.archives import ZIP_DAMAGE, open_zip
 from lookwise.formats.model import Codes, Coding, ReadOptions
 from lookwise.formats.recording import RecordingFacts
 from lookwise.formats.spans import in_whole_ms, moved
@@ -33,16 +33,18 @@ from lookwise.formats.tracks import (
     stated_sides,
 )
 
+MOST_OPF_BYTES = 100_000_000
+"""When unpacked."""
+
 _LINE = re.compile(r"(?:\\.|[^\\\n])+", re.DOTALL)  # a backslash can escape a line break
 _VALUE = re.compile(r"(?:^|,)((?:\\.|[^\\,])*)", re.DOTALL)
 _COLUMN = re.compile(r"(.+?) ?\(([A-Z_]+)(?:,.*?)?\)(?:-(.*))?", re.DOTALL)
-_CELL = re.compile(r"(\d+:\d\d:\d\d:\d{3}),(\d+:\d\d:\d\d:\d{3}),?(.*)", re.DOTALL)
+_CELL = re.compile(r"(\d{1,9}:\d\d:\d\d:\d{3}),(\d{1,9}:\d\d:\d\d:\d{3}),?(.*)", re.DOTALL)
 _VOCABULARY = re.compile(r"\d+:\D")
 _SCRIPT_HEADER = [["ordinal"], ["onset"], ["offset"]]
 _ABOUT = "lookwise"
 """The column in which lookwise says whose left it means."""
 _OUR_CODES = ["look", "reason", "person"]
-_MOST_DB_BYTES = 500_000_000
 _PROJECT = "!project\ndbFile: null\nname: lookwise\nversion: 5\nviewerSettings: []\n"
 
 
@@ -65,13 +67,11 @@ def recognises_export(head: str) -> bool:
 
 def read_opf(path: Path, options: ReadOptions, recording: RecordingFacts) -> Coding:
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _MOST_DB_BYTES:
-                raise InputError(path, "it is over 500 MB when unpacked", "Check the file")
+        with open_zip(path, MOST_OPF_BYTES) as archive:
             # Datavyu writes in the system's encoding. Only transcripts go beyond ASCII.
             text = archive.read("db").decode("utf-8-sig", errors="replace")
             players = b"\n".join(archive.read(n) for n in archive.namelist() if n.isdigit())
-    except (zipfile.BadZipFile, KeyError, zlib.error, RuntimeError, EOFError) as error:
+    except (*ZIP_DAMAGE, KeyError) as error:
         raise InputError(path, "not a Datavyu project", "Save it again from Datavyu") from error
     coding = _coding(path, _parse(path, text.replace("\r\n", "\n")), options)
     # A video that was dragged along Datavyu's timeline begins that far into it.

@@ -1,14 +1,14 @@
 """GazeFollow's annotations as distributed: MATLAB files, and the text release."""
 
 import csv
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.io import loadmat
-from scipy.io.matlab import MatReadError
 
 from lookwise.arrays import Floats
+from lookwise.codes.shapes import MALFORMED
 from lookwise.errors import InputError
 
 SUFFIXES = (".mat", ".txt")
@@ -29,12 +29,14 @@ class Annotations:
 
 
 def read_gazefollow(path: Path) -> Annotations:
+    from scipy.io.matlab import MatReadError
+
     try:
         people = _from_mat(path) if path.suffix.lower() == ".mat" else _from_text(path)
         images, eyes, points = zip(*people, strict=True)
         targets = np.array([np.reshape(gaze, (-1, 2)).mean(axis=0) for gaze in points])
         annotations = Annotations(list(images), np.reshape(eyes, (len(images), 2)), targets)
-    except (LookupError, ValueError, TypeError, MatReadError, csv.Error) as error:
+    except (*MALFORMED, OSError, MatReadError, csv.Error, zlib.error) as error:
         raise InputError(path, f"not GazeFollow's annotations ({error})", _REMEDY) from error
     if not (np.abs([annotations.eye, annotations.target]) < 2).all():
         raise InputError(path, "its places are not fractions of the picture", _REMEDY)
@@ -42,6 +44,8 @@ def read_gazefollow(path: Path) -> Annotations:
 
 
 def _from_mat(path: Path) -> list[tuple[str, Floats, Floats]]:
+    from scipy.io import loadmat
+
     content = loadmat(str(path), appendmat=False)
     part = "train" if "train_path" in content else "test"
     columns = (content[f"{part}_{name}"].ravel() for name in ("path", "eyes", "gaze"))

@@ -1,18 +1,26 @@
 """iCatcher+'s text and npz output, which number the frames and hold no times."""
 
 import re
-import zipfile
-import zlib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from lookwise.errors import InputError
+from lookwise.formats.archives import read_arrays
 from lookwise.formats.model import Codes, Coding, ReadOptions
 from lookwise.formats.recording import RecordingFacts
-from lookwise.formats.spans import coding_from_frames, screen_looks, times_of_frames, translate
+from lookwise.formats.spans import (
+    check_frame_count,
+    coding_from_frames,
+    screen_looks,
+    times_of_frames,
+    translate,
+)
 from lookwise.formats.tables import listed, read_text
+
+MOST_NPZ_BYTES = 100_000_000
+"""When unpacked."""
 
 _CLASSES = {-3: "none", -2: "noface", -1: "nobabyface", 0: "away", 1: "left", 2: "right"}
 _REASONS = {"none": "no prediction", "noface": "no face", "nobabyface": "no child's face"}
@@ -21,7 +29,6 @@ _NO_CONFIDENCE = -1.0
 _ROW = re.compile(
     r'\s*"?(\d{1,9})"? *[,;\t] *"? *([A-Za-z]+) *"?(?: *[,;\t] *"? *(-?\d+(?:[.,]\d+)?)"?)?[\s,;]*'
 )
-_MOST_NPZ_BYTES = 500_000_000
 
 
 def recognises(head: str) -> bool:
@@ -46,16 +53,14 @@ def read_text_output(path: Path, options: ReadOptions, recording: RecordingFacts
 def read_npz(path: Path, options: ReadOptions, recording: RecordingFacts) -> Coding:
     remedy = "Give the file that iCatcher+ wrote with --output_format compressed"
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _MOST_NPZ_BYTES:
-                raise ValueError("over 500 MB when unpacked")
-        with np.load(path, allow_pickle=False) as arrays:
-            if "arr_0" not in arrays:
-                raise ValueError(f"it holds {listed(arrays.files)}")
-            labels = pd.Series(arrays["arr_0"]).map(_CLASSES)
-            confidence = np.asarray(arrays.get("arr_1", np.nan), dtype=float)
+        arrays = read_arrays(path, MOST_NPZ_BYTES)
+        if "arr_0" not in arrays or arrays["arr_0"].ndim != 1:
+            raise ValueError(f"it holds {listed(arrays)}, and no list of classes")
+        check_frame_count(path, len(arrays["arr_0"]))
+        labels = pd.Series(arrays["arr_0"].astype(float)).map(_CLASSES)
+        confidence = np.asarray(arrays.get("arr_1", np.nan), dtype=float)
         table = pd.DataFrame({"frame": labels.index, "label": labels, "confidence": confidence})
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except ValueError as error:
         raise InputError(path, f"not iCatcher+'s npz ({error})", remedy) from error
     if labels.isna().any():
         raise InputError(path, "it has classes outside iCatcher+'s -3 to 2", remedy)
@@ -67,6 +72,9 @@ def _coding(
 ) -> Coding:
     if table.empty:
         raise InputError(path, "it holds no frames", "Check that iCatcher+ ran to its end")
+    if (table["confidence"] > 100).any():
+        cause = f"it has the confidence {table['confidence'].max():g}"
+        raise InputError(path, cause, "Give the file as iCatcher+ wrote it")
     time_ms, warnings = times_of_frames(path, table["frame"].to_numpy(), options, recording)
     frames = table.assign(
         time_ms=time_ms,

@@ -9,7 +9,7 @@ from lookwise.arrays import Floats
 from lookwise.errors import InputError
 from lookwise.formats.model import Coding, ReadOptions
 from lookwise.formats.recording import RecordingFacts
-from lookwise.formats.spans import coding_from_frames, times_of_frames, translate
+from lookwise.formats.spans import check_frame_count, coding_from_frames, times_of_frames, translate
 from lookwise.formats.tables import Table, listed, read_table
 
 HEADER = [["frame"], ["timestamp"], ["success"]]
@@ -29,7 +29,8 @@ def read(path: Path, options: ReadOptions, recording: RecordingFacts) -> Coding:
         cause = f"it has no gaze columns, only {listed(table.titles.values())}"
         raise InputError(path, cause, "Run OpenFace with -gaze")
     numbers = table.numbers("frame", large=True)
-    table.refuse("frame", (numbers < 1) | (numbers > 1e7), "is not a frame counted from 1")
+    table.refuse("frame", (numbers < 1) | (numbers % 1 != 0), "is not a frame counted from 1")
+    check_frame_count(path, numbers.max())
     table.refuse("frame", np.append(False, np.diff(numbers) <= 0), "is out of order or repeated")
     listed_frames = numbers.astype(int) - 1
     # With several faces, a frame without this one has no row.

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from lookwise.codes.looks import frame_offsets
+from lookwise.codes.shapes import MALFORMED
 from lookwise.errors import InputError
 from lookwise.formats.model import Coding, ReadOptions, Sides
 from lookwise.formats.recording import RecordingFacts
@@ -85,7 +86,7 @@ def _wide_frames(table: Table) -> pd.DataFrame:
     steps = {
         key: round(int(match[1]) / _FRAME_MS)
         for key, title in table.titles.items()
-        if (match := re.fullmatch(r"[Ff](-?\d+)", title))
+        if (match := re.fullmatch(r"[Ff](-?\d{1,9})", title))
     }
     # peyecoder moves the word's onset up to the next frame.
     word_frames = np.ceil((table.times(table.need("crit_onset", "critonset")) / _FRAME_MS).round(6))
@@ -121,7 +122,7 @@ def read_vcx(path: Path, options: ReadOptions, recording: RecordingFacts) -> Cod
             (int(r["Frame"]), bool(r["Trial Status"]), str(r["Trial"]), str(r["Type"]))
             for r in responses
         ]
-    except (ValueError, LookupError, TypeError, AttributeError, ExpatError) as error:
+    except (*MALFORMED, ExpatError) as error:
         raise InputError(path, "not a peyecoder file", "Save it again from peyecoder") from error
     events = pd.DataFrame(sorted(rows), columns=["frame", "open", "trial", "code"])
     if events.empty:

@@ -1,16 +1,17 @@
 """The facts of a recording that conversions need: mirroring, clock offset and frame times."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from lookwise.arrays import Floats
+from lookwise.codes.records import ROOM_COMMANDS, read_run
 from lookwise.codes.sides import Mirroring
 from lookwise.errors import InputError
 from lookwise.formats.tables import read_table
@@ -51,27 +52,22 @@ def facts_beside(path: Path) -> RecordingFacts | None:
 
 
 def facts_of_run(path: Path) -> RecordingFacts:
-    try:
-        run = json.loads(path.read_text(encoding="utf-8-sig"))
-        sides, source = run.get("sides") or {}, run.get("input") or {}
-        sides = {} if isinstance(sides, str) else sides  # a room's result has no mirroring
-        mirroring = Mirroring(sides.get("mirrored", "assumed no"), sides.get("evidence", "none"))
-        if mirroring.state not in ("yes", "no", "assumed no"):
-            raise ValueError(f"mirrored is {mirroring.state!r}")
-        frames = path.with_name(f"{stem_of(path)}.frames.csv")
-        video = source.get("video" if run.get("command") in ("convert", "refine") else "path")
-        return RecordingFacts(
-            mirroring,
-            float(source.get("first_frame_offset_ms") or 0),
-            cache(partial(_times_in_table, frames)) if frames.is_file() else None,
-            Path(video) if video else None,
-            (run.get("settings") or {}).get("layout"),
-            path,
-            (run.get("human") or {}).get("excluded", ""),
-        )
-    except (ValueError, AttributeError, TypeError) as error:
-        remedy = "Restore it, or run again the command that wrote it"
-        raise InputError(path, f"not a readable run.json ({error})", remedy) from error
+    run = read_run(path)
+    source = run.get("input", {})
+    is_room = run.get("command") in ROOM_COMMANDS  # whose results have no mirroring
+    coded: dict[str, Any] = {} if is_room else run
+    sides = coded.get("sides", {})
+    frames = path.with_name(f"{stem_of(path)}.frames.csv")
+    video = source.get("video" if run.get("command") in ("convert", "refine") else "path")
+    return RecordingFacts(
+        Mirroring(sides.get("mirrored", "assumed no"), sides.get("evidence", "none")),
+        float(source.get("first_frame_offset_ms") or 0),
+        cache(partial(_times_in_table, frames)) if frames.is_file() else None,
+        Path(video) if video else None,
+        run.get("settings", {}).get("layout"),
+        path,
+        coded.get("human", {}).get("excluded", ""),
+    )
 
 
 def _times_in_table(path: Path) -> Floats:

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from lookwise.arrays import Floats, Ints
+from lookwise.arrays import Array, Floats, Ints
 from lookwise.codes.looks import LOOK_COLUMNS, PARTICIPANT, looks_from_frames
 from lookwise.errors import InputError
 from lookwise.formats.model import IGNORE, Coding, ReadOptions, Sides
 from lookwise.formats.recording import RecordingFacts
-from lookwise.formats.tables import LATEST_MS, listed
+from lookwise.formats.tables import LATEST_MS, MOST_FRAMES, listed
 
 NOT_CODED = "not coded"
 NEED_TIMES = "Give --videos for the true frame times, or --fps if the rate is known to be constant"
@@ -50,6 +51,20 @@ def translate(
     return codes.map(looks).astype(str)
 
 
+def check_times(path: Path, *columns: ArrayLike) -> None:
+    """Refuse times that no recording has."""
+    for times in (np.asarray(column, float) for column in columns):
+        if len(wrong := times[~(np.abs(times) <= LATEST_MS)]):
+            cause = f"it has the time {wrong[0]:g} ms, which is not within a week of the start"
+            raise InputError(path, cause, "Correct it")
+
+
+def check_frame_count(path: Path, count: float) -> None:
+    if count > MOST_FRAMES:
+        remedy = "Check its frame numbers and times, and --fps, or split it"
+        raise InputError(path, f"it runs to over {MOST_FRAMES:,} frames", remedy)
+
+
 def looks_from_spans(
     path: Path,
     spans: pd.DataFrame,
@@ -57,25 +72,34 @@ def looks_from_spans(
     extent: tuple[float, float] | None = None,
 ) -> pd.DataFrame:
     """Sort each person's spans, and fill the gaps between them, and out to `extent`."""
-    spans = spans.assign(**{name: value for name, value in _DEFAULTS.items() if name not in spans})
-    spans["reason"] = spans["reason"].fillna("")
-    backward = spans[spans["offset_ms"] < spans["onset_ms"]]
-    if len(backward):
-        cause = f"the look at {backward['onset_ms'].iloc[0]:.0f} ms ends before it begins"
+    columns = {
+        name: np.array(spans[name] if name in spans else [_DEFAULTS[name]] * len(spans), kind)
+        for name, kind in zip(LOOK_COLUMNS, "OOdddOO", strict=True)
+    }
+    columns["reason"][pd.isna(columns["reason"])] = ""
+    onsets, offsets = columns["onset_ms"], columns["offset_ms"]
+    check_times(path, onsets, offsets)
+    if len(backward := onsets[offsets < onsets]):
+        cause = f"the look at {backward[0]:.0f} ms ends before it begins"
         raise InputError(path, cause, "Correct its times")
-    spans = spans[(spans["offset_ms"] > spans["onset_ms"]) & (spans["target"] != IGNORE)]
-    if spans.empty:
+    rows = np.flatnonzero((offsets > onsets) & (columns["target"] != IGNORE))
+    if not len(rows):
         raise InputError(path, "it holds no look that lasts any time", "Check that it was coded")
-    people = [_fill(path, own, uncoded, extent) for _, own in spans.groupby("person", sort=False)]
-    return pd.concat(people, ignore_index=True)
+    person = pd.factorize(columns["person"][rows])[0]
+    rows = rows[np.lexsort((offsets[rows], onsets[rows], person))]
+    people = [
+        _fill(path, {name: values[own] for name, values in columns.items()}, uncoded, extent)
+        for own in np.split(rows, np.bincount(person).cumsum()[:-1])
+    ]
+    return pd.DataFrame({name: np.concatenate([own[name] for own in people]) for name in columns})
 
 
 def _fill(
-    path: Path, spans: pd.DataFrame, uncoded: str | None, extent: tuple[float, float] | None
-) -> pd.DataFrame:
-    spans = spans.sort_values(["onset_ms", "offset_ms"], kind="stable")
-    onsets, targets = spans["onset_ms"].to_numpy(float), spans["target"].to_numpy(object)
-    offsets = np.maximum.accumulate(spans["offset_ms"].to_numpy(float))
+    path: Path, spans: dict[str, Array], uncoded: str | None, extent: tuple[float, float] | None
+) -> dict[str, Array]:
+    """`spans` are one person's, in order."""
+    onsets, targets = spans["onset_ms"], spans["target"]
+    offsets = np.maximum.accumulate(spans["offset_ms"])
     clash = (offsets[:-1] - onsets[1:] > _SLIGHT_OVERLAP_MS) & (targets[:-1] != targets[1:])
     if clash.any():
         place = int(clash.argmax())
@@ -89,13 +113,14 @@ def _fill(
         "target": uncoded or "missing",
         "confidence": np.nan,
         "reason": NOT_CODED if uncoded in (None, "missing") else "",
-        "source": spans["source"].iloc[0],
+        "source": spans["source"][0],
+        "person": spans["person"][0],
     }
     lasting = np.diff(edges) > 0
     columns = {}
     for name, filler in gap.items():
         values = np.full(len(lasting), filler, dtype=float if name == "confidence" else object)
-        values[1::2] = spans[name].to_numpy()
+        values[1::2] = spans[name]
         columns[name] = values[lasting]
     new = np.zeros(lasting.sum(), dtype=bool)
     new[0] = True
@@ -103,8 +128,7 @@ def _fill(
         new[1:] |= columns[name][1:] != columns[name][:-1]
     starts = edges[:-1][lasting][new]
     looks = {name: values[new] for name, values in columns.items()}
-    looks |= {"onset_ms": starts, "offset_ms": np.append(starts[1:], edges[-1])}
-    return pd.DataFrame({"person": spans["person"].iloc[0], **looks}, columns=LOOK_COLUMNS)
+    return looks | {"onset_ms": starts, "offset_ms": np.append(starts[1:], edges[-1])}
 
 
 def times_of_frames(
@@ -112,6 +136,7 @@ def times_of_frames(
 ) -> tuple[Floats, tuple[str, ...]]:
     """Give the times of frames numbered from 0, and any warning."""
     warnings: tuple[str, ...] = ()
+    check_frame_count(path, int(frames.max()) + 1)
     if recording.frame_times is not None:
         times = recording.frame_times()
         spare = len(times) - int(frames.max()) - 1
@@ -137,6 +162,7 @@ def coding_from_frames(
     """Build from rows of `frame, time_ms, look`, and perhaps `confidence, reason, source`."""
     if frames.empty:
         raise InputError(path, "it holds no frames", "Check that the coding ran to its end")
+    check_frame_count(path, frames["frame"].max() + 1)
     frames = frames.sort_values(["time_ms", "frame"], kind="stable", ignore_index=True)
     if (twice := frames["frame"].duplicated()).any():
         cause = f"frame {frames['frame'][twice].iloc[0]} is in it twice"

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
@@ -21,13 +21,16 @@ Columns = Sequence[Sequence[str]]
 """The columns that a table must have, each with the names that it may go by."""
 
 LATEST_MS = 7 * 24 * 3600 * 1000
+MOST_FRAMES = 3_000_000
+"""Of a coding that numbers its frames: 27 hours at 30 fps. Each gets a row, coded or not."""
+MOST_COLUMNS = 20_000
 HEAD_CHARACTERS = 200_000
 _HEAD_LINES = 200
 _SEPARATORS = ",;\t|"
-_EMPTY = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
+_EMPTY = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}
 _SUM = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
-_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
-_DATAVYU_CLOCK = re.compile(r"(\d+):(\d\d):(\d\d):(\d{3})")
+_CLOCK = re.compile(r"(?:(\d{1,9}):)?(\d{1,9}):(\d{1,9}(?:[.,]\d+)?)")
+_DATAVYU_CLOCK = re.compile(r"(\d{1,9}):(\d\d):(\d\d):(\d{3})")
 
 
 def peek(path: Path) -> str:
@@ -49,7 +52,13 @@ def _opened(path: Path) -> Iterator[TextIO]:
 
 def read_text(path: Path, characters: int = -1) -> str:
     with _opened(path) as file:
-        return file.read(characters)
+        return _checked(path, file.read(characters))
+
+
+def _checked(path: Path, text: str) -> str:
+    if "\0" in text:  # as a crash leaves in place of what was not yet on disk
+        raise InputError(path, "it is damaged, or not UTF-8 text", 'Save it again as "CSV UTF-8"')
+    return text
 
 
 @lru_cache(maxsize=4096)
@@ -103,7 +112,7 @@ class Table:
         if (name := self.find(*names)) is None:
             return pd.Series(default, index=self.cells.index, dtype=str)
         texts = self.cells[name]
-        return texts.map(unescape) if any(t.startswith("'") for t in texts.unique()) else texts
+        return texts.map(unescape) if "'" in "".join(np.asarray(texts)) else texts
 
     def names(self, *names: str) -> "pd.Series[str]":
         """Give a column of identifiers, which a spreadsheet may have turned from 1 into 1.0."""
@@ -114,20 +123,22 @@ class Table:
 
     def numbers(self, name: str, *, empty_ok: bool = False, large: bool = False) -> Floats:
         """Read a column of numbers. `large` ones could have thousands marks."""
-        texts = self._ungrouped(name, large)
-        empty = texts.isin(_EMPTY)
+        texts = np.array(self._ungrouped(name, large), object)
+        empty = np.fromiter(map(_EMPTY.__contains__, texts), bool, len(texts))
+        texts[empty] = "nan"
         try:
-            values = texts.where(~empty, "nan").to_numpy(object).astype(float)
+            values = texts.astype(float)
         except ValueError:
-            plain = texts.str.replace(",", ".").str.replace("−", "-")
+            plain = pd.Series(texts, dtype=str).str.replace(",", ".").str.replace("−", "-")
             values = pd.to_numeric(plain, errors="coerce").to_numpy(float)
         self.refuse(name, ~np.isfinite(values) & ~(empty & empty_ok), "is not a number")
+        self.refuse(name, np.abs(values) > 1e15, "is too large")
         return values
 
     def times(self, name: str, *, seconds: bool = False, empty_ok: bool = False) -> Floats:
         """Read a column of times, as numbers or as on a clock, in ms."""
         texts = self.cells[name]
-        if ":" in "".join(texts.to_numpy(object)):
+        if ":" in "".join(np.asarray(texts)):
             values = np.array([clock_ms(text) for text in texts])
             unread = np.isnan(values) & ~(texts.isin(_EMPTY) & empty_ok)
             self.refuse(name, unread, "is not a time like 00:01:02.500")
@@ -139,8 +150,8 @@ class Table:
 
     def refuse(self, name: str, wrong: Iterable[bool], cause: str, remedy: str = "") -> None:
         """Raise for the first wrong cell of a column, if there is one."""
-        texts = self.cells[name][np.asarray(wrong)]
-        if len(texts):
+        if (rows := np.asarray(wrong)).any():
+            texts = self.cells[name][rows]
             text, title = texts.iloc[0], self.titles[name]
             fault = f'"{listed([text])}" in {title} {cause}' if text else f"{title} is empty"
             raise InputError(self.path, f"line {texts.index[0]}: {fault}", remedy or "Correct it")
@@ -148,7 +159,7 @@ class Table:
     def _ungrouped(self, name: str, large: bool) -> "pd.Series[str]":
         """Take out thousands marks. One that could as well be a decimal mark is refused."""
         texts = self.cells[name]
-        whole = "".join(texts.to_numpy(object))
+        whole = "".join(np.asarray(texts))
         if re.search(r"\s", whole):
             texts = texts.str.replace(r"(?<=\d)\s(?=\d{3}(?!\d))", "", regex=True)
         for mark, other in (",.", ".,"):
@@ -202,37 +213,49 @@ def read_table(path: Path, columns: Columns, *, only: Collection[str] | None = N
         cause = f"it needs the columns {wanted}, and has {listed(first_header(head))}"
         raise InputError(path, cause, "Name the columns so")
     line, separator, titles = header
+    if len(titles) > MOST_COLUMNS:
+        raise InputError(path, f"it has over {MOST_COLUMNS:,} columns", "Remove those not needed")
     keys = [column_key(title) or f"column_{place + 1}" for place, title in enumerate(titles)]
     for names in columns:
         if twice := [name for name in names if keys.count(name) > 1]:
             raise InputError(path, f"two columns are named {twice[0]}", "Remove one")
-    keys = [key if key not in keys[:n] else f"{key}_{n + 1}" for n, key in enumerate(keys)]
-    kept = [key for key in keys if only is None or key in only]
-    cells = _parse(path, line + 1, separator, keys, kept)
-    named = dict(zip(keys, titles, strict=True))
-    first = cells[kept[0]]
-    suspect = cells[(first == "") | (first == named[kept[0]])]
-    idle = (suspect == "").all(axis=1) | (suspect == [named[key] for key in kept]).all(axis=1)
-    cells = cells.drop(suspect.index[idle])
-    if len(cells) and _SUM.fullmatch(next((text for text in cells.iloc[-1] if text), "")):
-        cells = cells.iloc[:-1]
-    return Table(path, cells, named, separator)
+    places: dict[str, int] = {}
+    for place, key in enumerate(keys):
+        while key in places:
+            key = f"{key}_{place + 1}"
+        places[key] = place
+    kept = {key: place for key, place in places.items() if only is None or key in only}
+    rows = _parse(path, line + 1, separator, titles, list(kept.values()))
+    if rows and _SUM.fullmatch(next(filter(None, rows[max(rows)]))):
+        rows.popitem()
+    cells = pd.DataFrame(list(rows.values()), np.array(list(rows), int), list(kept), dtype=str)
+    return Table(path, cells, dict(zip(places, titles, strict=True)), separator)
 
 
-def _parse(path: Path, skip: int, separator: str, keys: list[str], kept: list[str]) -> pd.DataFrame:
-    places, width = [keys.index(key) for key in kept], len(keys)
-    rows, lines = [], []
+def _parse(
+    path: Path, skip: int, separator: str, titles: list[str], places: list[int]
+) -> dict[int, tuple[str, ...]]:
+    """Give the cells at `places`, by line number. Empty rows and repeated headers are left out."""
+    rows, width, header = {}, len(titles), tuple(titles[place] for place in places)
+    unclosed, begins = "Look for a quote that is not closed", skip + 1
     with _opened(path) as file:
-        reader = csv.reader(islice(file, skip, None), delimiter=separator, skipinitialspace=True)
+        # A quote that is never closed would silently take in all the rest, and this empty line too.
+        lines = chain((_checked(path, line) for line in islice(file, skip, None)), ["\n"])
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         try:
             for row in reader:
+                began, begins = begins, skip + reader.line_num + 1
+                if not row:
+                    continue
                 if len(row) != width and "".join(row[width:]).strip():
-                    cause = f"line {skip + reader.line_num} has more cells than the header"
+                    cause = f"line {begins - 1} has more cells than the header"
                     raise InputError(path, cause, f'Put quotes around text with "{separator}"')
-                row += [""] * (width - len(row))
-                rows.append([row[place].strip() for place in places])
-                lines.append(skip + reader.line_num)
+                padded = row + [""] * (width - len(row))
+                cells = tuple([padded[place].strip() for place in places])
+                if any(cells) and cells != header:
+                    rows[begins - 1] = cells
         except csv.Error as error:
-            cause = f"line {skip + reader.line_num} cannot be read ({error})"
-            raise InputError(path, cause, "Look for a quote that is not closed") from error
-    return pd.DataFrame(rows, index=np.array(lines, dtype=int), columns=kept, dtype=str)
+            raise InputError(path, f"line {begins} cannot be read ({error})", unclosed) from error
+    if row:
+        raise InputError(path, f"line {began} runs on to the end of the file", unclosed)
+    return rows

@@ -11,7 +11,7 @@ from lookwise.codes.looks import PARTICIPANT
 from lookwise.codes.timeline import SCREEN_LOOKS
 from lookwise.errors import InputError
 from lookwise.formats.model import IGNORE, Coding, ReadOptions, Sides, no_trials
-from lookwise.formats.spans import looks_from_spans, translate
+from lookwise.formats.spans import check_times, looks_from_spans, translate
 from lookwise.formats.tables import Table, column_key, listed
 
 TRIALS = "trial"
@@ -89,6 +89,9 @@ def coding_from_tracks(
         chosen = [track for track in tracks if track.person] or [_only(path, tracks, options)]
     timed = pd.concat([trials, *(track.cells for track in chosen)])
     times = timed[["onset_ms", "offset_ms"]].to_numpy(float)
+    if not len(times):
+        raise InputError(path, "nothing is coded in it", "Check that it is the right file")
+    check_times(path, times[:, 0], np.nan_to_num(times[:, 1]))
     start, end = float(np.nanmin(times)), float(np.nanmax(times))
     spans = []
     for track in chosen:

@@ -3,7 +3,6 @@
 import re
 import shutil
 import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -11,14 +10,19 @@ from pathlib import Path
 
 from lookwise.codes.files import atomic
 from lookwise.errors import InputError
+from lookwise.formats.archives import ZIP_DAMAGE, open_zip
 from lookwise.lookit.names import VideoName
 from lookwise.media.index import VIDEO_SUFFIXES
 
 _DATA_SUFFIXES = (".json", ".csv")
-_LARGEST_BYTES = 16 * 2**30
+MOST_MEMBERS = 200_000
+MOST_ZIP_BYTES = 10**12
+MOST_VIDEO_BYTES = 16 * 2**30
+MOST_DATA_BYTES = 2 * 2**30
 _GREATEST_SWELLING = 200  # Lookit's text shrinks up to 50-fold in a zip, and video not at all
 _ANY_SWELLING_BYTES = 2**20
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+_ANY_ZIP_SWELLING_BYTES = 100 * 2**20
+_TRUSTED = "Unpack it yourself if you trust it"
 _AGAIN = "Download it from Lookit again"
 
 
@@ -54,15 +58,16 @@ class Member:
             return self.path
         archive, entry = self.packed
         allowed = max(_ANY_SWELLING_BYTES, _GREATEST_SWELLING * entry.compress_size)
-        if entry.file_size > min(allowed, _LARGEST_BYTES):
+        most = MOST_DATA_BYTES if self.suffix in _DATA_SUFFIXES else MOST_VIDEO_BYTES
+        if entry.file_size > min(allowed, most):
             cause = f"it would unpack to {entry.file_size / 2**20:,.0f} MB, unlike Lookit's files"
-            raise InputError(self.shown, cause, "Unpack it yourself if you trust it")
+            raise InputError(self.shown, cause, _TRUSTED)
         if place.is_file() and place.stat().st_size == entry.file_size:
             return place
         try:
             with atomic(place) as scratch, archive.open(entry) as source, scratch.open("wb") as out:
                 shutil.copyfileobj(source, out)  # zipfile stops at the size that is stated
-        except _DAMAGE as error:
+        except ZIP_DAMAGE as error:
             raise InputError(self.shown, f"it cannot be unpacked ({error})", _AGAIN) from error
         return place
 
@@ -124,8 +129,14 @@ def _files(folder: Path, out: Path) -> Iterator[Path]:
 
 
 def _zipped(path: Path, stack: ExitStack) -> list[Member]:
+    allowed = max(_ANY_ZIP_SWELLING_BYTES, _GREATEST_SWELLING * path.stat().st_size)
     try:
-        archive = stack.enter_context(zipfile.ZipFile(path))
-    except _DAMAGE as error:
+        archive = open_zip(path, min(allowed, MOST_ZIP_BYTES), MOST_MEMBERS, _TRUSTED)
+        stack.enter_context(archive)
+    except ZIP_DAMAGE as error:
         raise InputError(path, "not a whole zip file", _AGAIN) from error
-    return [Member(path, (archive, entry)) for entry in archive.infolist() if not entry.is_dir()]
+    return [
+        Member(path, (archive, entry))
+        for entry in archive.infolist()
+        if entry.filename and not entry.is_dir()
+    ]

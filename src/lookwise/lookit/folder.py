@@ -1,6 +1,5 @@
 """A Lookit result folder: where things go, what an earlier run left, and withdrawals."""
 
-import json
 import re
 import shutil
 from collections.abc import Collection, Iterator
@@ -10,8 +9,9 @@ from typing import Any
 import pandas as pd
 
 from lookwise.codes.files import write_json, write_table
+from lookwise.codes.records import LOOKIT_STUDY, read_record
 from lookwise.codes.results import Recording
-from lookwise.errors import InputError, UsageError
+from lookwise.errors import UsageError
 from lookwise.formats.finding import LOOKIT_RUN, LOOKIT_TABLES
 from lookwise.formats.recording import facts_of_run
 from lookwise.formats.tables import read_table
@@ -29,11 +29,8 @@ class ResultFolder:
         self.path, self.run_file = path, path / LOOKIT_RUN
         self._run: dict[str, Any] = {}
         if self.run_file.is_file():
-            try:
-                self._run = dict(json.loads(self.run_file.read_bytes()))
-            except (ValueError, TypeError) as error:
-                remedy = "Restore it, since it records who has withdrawn"
-                raise InputError(self.run_file, "not readable", remedy) from error
+            remedy = "Restore it, since it records who has withdrawn"
+            self._run = read_record(self.run_file, LOOKIT_STUDY, remedy)
         for name in () if self._run else (*LOOKIT_TABLES, UNPACKED, *self.responses()):
             if (path / name).exists():
                 cause = f"{path / name} is not from an earlier lookit, and could be replaced"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from lookwise.lookit.names import VideoName, frame_index
 from lookwise.lookit.responses import Frame, Response, number, truth
-from lookwise.lookit.spans import END_OF_VIDEO, TIME_UNCERTAIN, Span, Timing, is_consent
+from lookwise.lookit.spans import END_OF_VIDEO, LATEST_MS, TIME_UNCERTAIN, Span, Timing, is_consent
 
 _START, _STOP = "start-record", "stop-record"
 
@@ -74,7 +74,7 @@ def _in_own(video: VideoName, trials: list[_Trial]) -> Iterator[Span]:
             None,
             END_OF_VIDEO,
             tuple(flags),
-            longest_ms=longest if longest > 0 else None,
+            longest_ms=longest if 0 < longest <= LATEST_MS else None,
         )
 
 

@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass
 
+from lookwise.codes.portable import FORBIDDEN_IN_NAMES
+
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 # A browser adds " (1)" to a file that is downloaded twice.
 _VIDEO = re.compile(
     rf"((consent-)?videoStream_{UUID}_(.+)_({UUID})_(\d{{10,15}})_\d{{1,3}})"
     r"(?: ?\(\d+\))?(?:\.\w+)?"
 )
-_UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]')
 _CONSENT = re.compile("consent|assent", re.IGNORECASE)
 
 
@@ -28,7 +29,9 @@ class VideoName:
     @classmethod
     def parse(cls, text: object) -> "VideoName | None":
         """Read a file's name or a video id. Anything else gives None."""
-        match = _VIDEO.fullmatch(_UNSAFE.sub("-", text)) if isinstance(text, str) else None
+        match = (
+            _VIDEO.fullmatch(FORBIDDEN_IN_NAMES.sub("-", text)) if isinstance(text, str) else None
+        )
         if match is None:
             return None
         return cls(match[1], match[3], match[4], int(match[5]), bool(match[2]))

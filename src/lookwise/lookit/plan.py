@@ -12,9 +12,17 @@ from lookwise.lookit.frame_player import time_frames
 from lookwise.lookit.jspsych import is_jspsych, time_trials
 from lookwise.lookit.names import VideoName, protocol_name
 from lookwise.lookit.responses import Frame, Response
-from lookwise.lookit.spans import END_OF_VIDEO, Span, consent_clips, stimuli, videos_named
+from lookwise.lookit.spans import (
+    END_OF_VIDEO,
+    LATEST_MS,
+    Span,
+    consent_clips,
+    stimuli,
+    videos_named,
+)
 
 ABSENT = "video absent"
+_TOO_LATE = f"its times are over {LATEST_MS // 3_600_000} hours into the video"
 
 
 class Skip(NamedTuple):
@@ -59,14 +67,16 @@ def plan_response(response: Response, files: Mapping[VideoName, Member], design:
         if is_jspsych(response)
         else time_frames(response, videos, set(present))
     )
+    spans = [span for span in timing.spans if span.is_possible]
+    untimed = timing.untimed + [(s.frame, _TOO_LATE) for s in timing.spans if not s.is_possible]
     left_out = [(video.stem, "consent clip") for video in consent & files.keys()]
     left_out += [(video.stem, ABSENT) for video in videos if video not in present]
-    left_out += [(frame.id, why) for frame, why in timing.untimed]
+    left_out += [(frame.id, why) for frame, why in untimed]
     left_out += [("", "no video of the study was recorded")] * (not videos)
 
-    spans, frames = list(timing.spans), {frame.id: frame for frame in response.frames}
+    frames = {frame.id: frame for frame in response.frames}
     timed_videos = {span.video for span in spans}
-    timed_frames = {span.frame.id for span in spans} | {frame.id for frame, _ in timing.untimed}
+    timed_frames = {span.frame.id for span in spans} | {frame.id for frame, _ in untimed}
     for video in present:
         if video in timed_videos:
             continue

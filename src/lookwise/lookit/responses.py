@@ -1,6 +1,5 @@
 """Responses, from the JSON or from the overview and frame-data CSVs, in one shape."""
 
-import json
 import math
 import re
 import tempfile
@@ -10,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from lookwise.codes.shapes import parse_json
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.tables import HEAD_CHARACTERS, column_key, find_header, read_table, read_text
 from lookwise.lookit.download import Member
@@ -134,7 +134,7 @@ def _read_file(path: Path, suffix: str) -> Iterator[tuple[str, Response | None, 
 
 def _read_json(path: Path) -> Iterator[tuple[str, Response, list[Frame]]]:
     try:
-        content = json.loads(path.read_bytes())
+        content = parse_json(path.read_bytes())
     except (ValueError, RecursionError) as error:
         raise InputError(path, f"not whole JSON ({error})", "Download it again") from error
     for entry in content if isinstance(content, list) else [content]:

@@ -12,6 +12,8 @@ PAUSED, NOT_FULLSCREEN, TIME_UNCERTAIN = "paused", "left_fullscreen", "time_unce
 EXCLUDING = (PAUSED, NOT_FULLSCREEN, TIME_UNCERTAIN)
 """The flags of a span that was not shown as planned, or cannot be placed in its video."""
 END_OF_VIDEO = "end of video"
+LATEST_MS = 12 * 3_600_000
+"""How far into its video a trial can lie."""
 
 _VIDEO_KEY = re.compile(r"videoId|sessionVideoId|videoList\.\d+|chs_recording\.filename")
 _STIMULUS_KEY = re.compile(
@@ -40,6 +42,10 @@ class Span:
     """When its audio started."""
     longest_ms: float | None = None
     """Where the end is the video's: the most that the trial can have lasted."""
+
+    @property
+    def is_possible(self) -> bool:
+        return all(abs(ms or 0) <= LATEST_MS for ms in (self.onset_ms, self.offset_ms))
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from lookwise.codes.files import write_json
 from lookwise.codes.looks import frame_offsets
+from lookwise.codes.records import LOOKIT_STUDY, MIRRORED, read_record
+from lookwise.codes.shapes import number
 from lookwise.codes.sides import Mirroring
+from lookwise.codes.stored_tables import read_stored_table
 from lookwise.errors import InputError
 from lookwise.formats.finding import LOOKIT_RUN
 from lookwise.lookit.coding import CodedResponse, CodedVideo, code_clips
@@ -21,6 +22,7 @@ from lookwise.lookit.responses import Frame, Response
 from lookwise.lookit.spans import Span
 from lookwise.lookit.tables import ResponseTables, publish, tabulate
 from lookwise.measures.settings import Habituation, MeasureSettings
+from lookwise.measures.trials import EXCLUDE_REASON
 from lookwise.report.page import write_report
 from lookwise.screen.quality import Quality
 from lookwise.screen.stored import StoredRecording, stored_clip
@@ -31,6 +33,26 @@ _BEHIND = ".tables-behind"
 _MOST_RESPONSES = 2000
 _EXPORTS = {"eyetrackingr": "eyetrackingr.csv", "peekbank": "peekbank_trials.csv"}
 _SPAN_FIELDS = [field.name for field in fields(Span) if field.name not in ("frame", "video")]
+_PLAIN = {"*": (None, str, bool, int, float)}
+_SPAN = {
+    **dict.fromkeys(["trial", "ended_by", "place"], str),
+    **dict.fromkeys(["offset_ms", "audio_ms", "longest_ms"], (None, number)),
+    "onset_ms": number,
+    "flags": [str],
+}
+_COLUMNS = _PLAIN | {"trial_number": number, "word_onset_ms?": (None, number)}
+_KEPT = {
+    "order": int,
+    "about": _PLAIN,
+    "runner": str,
+    "trials": [[VideoName.parse, _SPAN, _COLUMNS | {f"{EXCLUDE_REASON}?": str}]],
+    "videos": [VideoName.parse],
+    "mirroring": {"state": MIRRORED, "evidence": str},
+    "accuracy": (None, number),
+    "attention": (None, number),
+}
+_FINISHED = LOOKIT_STUDY | {"left_out": [str], "settings": {"layout": str}}
+_LOOKIT_AGAIN = "Run lookwise lookit again, which keeps the edits"
 
 
 def keep_response(plan: Plan, coded: CodedResponse, folder: Path, order: int) -> None:
@@ -76,12 +98,12 @@ def measure_again(folder: Path) -> None:
     if not tables_are_behind(folder):
         return
     began = (folder / _BEHIND).stat().st_mtime_ns
-    run, results = json.loads((folder / LOOKIT_RUN).read_bytes()), ResultFolder(folder)
+    run, results = read_record(folder / LOOKIT_RUN, _FINISHED, _LOOKIT_AGAIN), ResultFolder(folder)
     settings, sides = _settings(run["settings"]), run["settings"]["layout"] == "sides"
     responses = {path.parent: _kept(path.parent) for path in folder.glob(f"*/{_RESPONSE}")}
     if unknown := results.responses() - {*run["left_out"], *(path.name for path in responses)}:
         cause = f"the trials of {min(unknown)} are not stored"
-        raise InputError(folder, cause, "Run lookwise lookit again, which keeps the edits")
+        raise InputError(folder, cause, _LOOKIT_AGAIN)
     parts = [
         _tabulated(path, _stamps(path), settings, sides)
         for path, _ in sorted(responses.items(), key=lambda item: item[1]["order"])
@@ -109,7 +131,7 @@ def _tabulated(
 
 
 def _kept(response: Path) -> dict[str, Any]:
-    return dict(json.loads((response / _RESPONSE).read_bytes()))
+    return read_record(response / _RESPONSE, _KEPT, _LOOKIT_AGAIN)
 
 
 def _video(stem: str) -> VideoName:
@@ -147,10 +169,10 @@ def _coded(response: Path, kept: dict[str, Any]) -> CodedResponse:
     )
     for video, recording in _clips(response).items():
         run = recording.run()
-        time_ms = pd.read_csv(recording.file("frames.csv"), usecols=["time_ms"])["time_ms"]
+        time_ms = read_stored_table(recording.file("frames.csv"))["time_ms"]
         coded.mirroring = Mirroring(run["sides"]["mirrored"], run["sides"]["evidence"])
         coded.videos[video] = CodedVideo(
-            pd.read_csv(recording.file("looks.csv")),
+            read_stored_table(recording.file("looks.csv")),
             Quality(**run["quality"]),
             run["input"]["first_frame_offset_ms"],
             float(frame_offsets(time_ms.to_numpy(float))[-1]),

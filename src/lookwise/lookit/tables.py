@@ -1,9 +1,7 @@
 """Each response's rows of `trials.csv` and `responses.csv`, and the writing of the tables."""
 
-import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -11,6 +9,8 @@ import pandas as pd
 
 from lookwise.codes.files import write_table
 from lookwise.codes.looks import LOOK_COLUMNS
+from lookwise.codes.portable import scratch_folder
+from lookwise.errors import InputError
 from lookwise.formats.finding import LOOKIT_TABLES
 from lookwise.formats.spans import moved
 from lookwise.lookit.coding import CodedResponse, CodedVideo
@@ -18,6 +18,7 @@ from lookwise.lookit.folder import ResultFolder, recording_name
 from lookwise.lookit.names import VideoName
 from lookwise.lookit.plan import Plan, Skip
 from lookwise.lookit.spans import EXCLUDING, Span
+from lookwise.measures.listening import TooManySamplesError
 from lookwise.measures.settings import MeasureSettings
 from lookwise.measures.summary import summarise_trials
 from lookwise.measures.trials import EXCLUDE_REASON, EXCLUDED_IN_REVIEW, KEY_COLUMNS, measure_trials
@@ -172,11 +173,15 @@ def publish(
     )
     summaries = pd.DataFrame([part.summary for part in parts] or {"response": []}).round(4)
     left_out = pd.DataFrame(skipped, columns=list(Skip._fields))
-    with tempfile.TemporaryDirectory(dir=folder.path, prefix=".") as scratch:
-        output = Output(Path(scratch))
+    with scratch_folder(folder.path) as scratch:
+        output = Output(scratch)
         for part in measured:
             name = part.summary["response"]
-            add_samples(output, name, part.joined_looks, part.joined_trials, settings, exports)
+            try:
+                add_samples(output, name, part.joined_looks, part.joined_trials, settings, exports)
+            except TooManySamplesError as error:
+                remedy = "Check its times in the download, or leave out --export"
+                raise InputError(folder.path / name, str(error), remedy) from error
         tables = {"trials.csv": trials, "responses.csv": summaries, "skipped.csv": left_out}
         for name, table in ({file: output.table(file) for file in output.tables} | tables).items():
             write_table(_for_r(table), output.folder / name)

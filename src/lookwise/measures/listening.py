@@ -7,14 +7,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lookwise.arrays import Array
 from lookwise.codes.sides import OPPOSITE
 from lookwise.codes.timeline import SIDES, Timeline, timelines
+from lookwise.errors import UsageError
 from lookwise.measures.settings import MeasureSettings
 from lookwise.measures.statistics import ratio
 
 Trial = Mapping[Hashable, Any]
 """One row of a table of trials."""
+MOST_SAMPLES = 10_000_000
+"""Of one recording's time course or export: 69 hours at 40 Hz, over all its people and trials."""
 REACTION_COLUMNS = ["at_word", "shift", "reaction_time_ms", "landing_time_ms", "stimulus_lag_ms"]
+
+
+class TooManySamplesError(UsageError):
+    def __init__(self, rate_hz: float) -> None:
+        super().__init__(f"its trials would take over {MOST_SAMPLES:,} samples at {rate_hz:g} Hz")
 
 
 def target_side_of(trial: Trial) -> str | None:
@@ -60,6 +69,11 @@ def reaction(looks: Timeline, trial: Trial, settings: MeasureSettings) -> dict[s
     }
 
 
+def check_samples(trials: pd.DataFrame, rate_hz: float, people: int = 1) -> None:
+    if people * (trials["offset_ms"] - trials["onset_ms"]).sum() * rate_hz / 1000 > MOST_SAMPLES:
+        raise TooManySamplesError(rate_hz)
+
+
 def sample_trials(
     looks: pd.DataFrame, trials: pd.DataFrame, settings: MeasureSettings | None = None
 ) -> pd.DataFrame:
@@ -70,20 +84,24 @@ def sample_trials(
     """
     settings = settings or MeasureSettings()
     step = 1000 / settings.rate_hz
+    people, records = timelines(looks), trials.to_dict("records")
+    check_samples(trials, settings.rate_hz, len(people))
     columns: dict[str, list[Any]] = {n: [] for n in ("person", "trial", "time_ms", "look", "role")}
-    for person, timeline in timelines(looks).items():
-        for trial in trials.to_dict("records"):
+    for person, timeline in people.items():
+        padded = np.array(["missing", *timeline.targets, "missing"], object)
+        roles = {side: _roles(padded, side) for side in (*SIDES, None)}
+        for trial in records:
             zero = word_time(trial, settings)
             zero = trial["onset_ms"] + settings.stimulus_lag_ms if math.isnan(zero) else zero
             first, last = (
                 round((trial[end] - zero) / step, 6) for end in ("onset_ms", "offset_ms")
             )
             time_ms = np.arange(math.ceil(first), math.ceil(last)) * step
-            look = timeline.at((zero + time_ms).round(3))
-            role = look.copy()
-            if side := target_side_of(trial):
-                role[look == side], role[look == OPPOSITE[side]] = "target", "distractor"
-            names = (np.full(len(look), name, dtype=object) for name in (person, trial["trial"]))
+            places = timeline.edges.searchsorted((zero + time_ms).round(3), side="right")
+            look, role = padded[places], roles[target_side_of(trial)][places]
+            names = (
+                np.array([name], object).repeat(len(look)) for name in (person, trial["trial"])
+            )
             for parts, part in zip(
                 columns.values(), (*names, time_ms.round(3), look, role), strict=True
             ):
@@ -91,9 +109,16 @@ def sample_trials(
     return pd.DataFrame({name: np.concatenate(parts or [[]]) for name, parts in columns.items()})
 
 
+def _roles(looks: Array, side: str | None) -> Array:
+    roles = looks.copy()
+    if side:
+        roles[looks == side], roles[looks == OPPOSITE[side]] = "target", "distractor"
+    return roles
+
+
 def time_course(samples: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """Count the trials on target and distractor at each time, for each group of `by`."""
-    role = samples["role"].to_numpy(object)
+    role = np.asarray(samples["role"])
     counts = samples[[*by, "time_ms"]].assign(
         trials=1,
         on_target=role == "target",

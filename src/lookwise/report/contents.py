@@ -1,23 +1,33 @@
 """Reading what a result folder holds, for the report."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from lookwise.codes.records import (
+    LOOKIT_STUDY,
+    ROOM_COMMANDS,
+    RUN_AGAIN,
+    STUDY,
+    read_record,
+    read_run,
+)
 from lookwise.codes.results import OBSERVATIONS
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.finding import LOOKIT_RUN, MEASURE_RUN
 from lookwise.formats.tables import read_table
 
 _RUN_ENDING = ".run.json"
+_TIMES = ("onset_ms", "offset_ms", "time_ms")
+_COUNTS = ("trials", "trials_kept")
 _NUMBERS = (
-    *("onset_ms", "offset_ms", "looking_ms", "proportion_right", "proportion_target", "order"),
-    *("time_ms", "stimulus_lag_ms", "calibration_accuracy", "trials", "trials_kept"),
+    *("looking_ms", "proportion_right", "proportion_target", "order", "stimulus_lag_ms"),
+    "calibration_accuracy",
 )
+_COURSE = ["recording", "time_ms", "proportion_target", "stimulus_lag_ms"]
 
 
 @dataclass(frozen=True)
@@ -36,10 +46,9 @@ class Result:
         section = self.run.get(name)
         return section if isinstance(section, dict) else {}
 
-    def looks(self) -> pd.DataFrame:
-        return read_result_table(
-            self.file("looks.csv"), "person", "target", "onset_ms", "offset_ms"
-        )
+    def looks(self, *more: str) -> pd.DataFrame:
+        columns = ["person", "target", "onset_ms", "offset_ms", *more]
+        return read_result_table(self.file("looks.csv"), columns, only=columns)
 
 
 @dataclass
@@ -61,16 +70,16 @@ def read_contents(folder: Path) -> Contents:
         raise UsageError(f"{folder} is not a folder. Name the one that holds the results.")
     contents = Contents()
     if (folder / LOOKIT_RUN).is_file():
-        contents.lookit = _read_run(folder / LOOKIT_RUN)
+        contents.lookit = read_record(folder / LOOKIT_RUN, LOOKIT_STUDY)
     measured = measured_in(folder)
     if measured is not None:
-        contents.measure_settings = dict(_read_run(measured).get("settings") or {})
+        contents.measure_settings = read_record(measured, STUDY).get("settings", {})
         _read_tables(measured.parent, contents)
     for path in run_files(folder):
         try:
             name = path.relative_to(folder).as_posix().removesuffix(_RUN_ENDING)
-            result = Result(name, path, _read_run(path))
-            if result.run.get("command") in ("room", "room-merge"):
+            result = Result(name, path, read_run(path))
+            if result.run.get("command") in ROOM_COMMANDS:
                 contents.rooms.append(result)
             elif result.file("looks.csv").is_file():
                 contents.screens.append(result)
@@ -81,16 +90,24 @@ def read_contents(folder: Path) -> Contents:
     return contents
 
 
-def read_result_table(path: Path, *columns: str) -> pd.DataFrame:
+def read_result_table(
+    path: Path, columns: Sequence[str], only: Collection[str] | None = None
+) -> pd.DataFrame:
     """Read one of our tables as text, and the numbers that the report draws as numbers."""
-    table = read_table(path, [[name] for name in columns])
-    return pd.DataFrame(
-        {
-            name: table.numbers(name, empty_ok=True) if name in _NUMBERS else table.text(name)
-            for name in table.titles
-        },
-        index=table.cells.index,
-    )
+    if not path.is_file():
+        raise InputError(path, "it is gone", RUN_AGAIN)
+    table = read_table(path, [[name] for name in columns], only=only)
+
+    def column(name: str) -> Any:
+        if name in _TIMES:
+            return table.times(name)
+        if name in (*_NUMBERS, *_COUNTS):
+            return table.numbers(name, empty_ok=name in _NUMBERS)
+        return table.text(name)
+
+    if table.find("onset_ms") and table.find("offset_ms"):
+        table.refuse("offset_ms", column("offset_ms") < column("onset_ms"), "is before the onset")
+    return pd.DataFrame({name: column(name) for name in table.cells.columns}, table.cells.index)
 
 
 def measured_in(folder: Path) -> Path | None:
@@ -102,13 +119,14 @@ def measured_in(folder: Path) -> Path | None:
 
 
 def _read_tables(folder: Path, contents: Contents) -> None:
-    needed = {"trials": ["trial", "onset_ms", "offset_ms"], "timecourse": ["recording", "time_ms"]}
+    needed = {"trials": ["trial", "onset_ms", "offset_ms"], "timecourse": _COURSE}
     if contents.lookit:
         needed |= {"responses": ["response"], "skipped": ["response", "item", "reason"]}
     for name, columns in needed.items():
         try:
             if (path := folder / f"{name}.csv").is_file():
-                table = read_result_table(path, *columns)
+                only = [*_COURSE, "condition"] if name == "timecourse" else None
+                table = read_result_table(path, columns, only)
                 contents.tables |= {name: table} if len(table) else {}
         except InputError as error:
             contents.unread.append(f"{error.path.name}: {error.cause}")
@@ -121,7 +139,7 @@ def _read_tables(folder: Path, contents: Contents) -> None:
 def run_files(folder: Path) -> Iterator[Path]:
     """Hidden folders are passed over, and so are responses that a Lookit run left out."""
     record = folder / LOOKIT_RUN
-    run = _read_run(record) if record.is_file() else {}
+    run = read_record(record, LOOKIT_STUDY) if record.is_file() else {}
     left_out = {*run.get("left_out", []), *run.get("withdrawn", [])}
     for path in sorted(folder.iterdir()):
         if path.name.startswith(".") or path.name in left_out:
@@ -130,10 +148,3 @@ def run_files(folder: Path) -> Iterator[Path]:
             yield path
         elif path.is_dir() and not path.is_symlink() and path.suffix != f".{OBSERVATIONS}":
             yield from run_files(path)
-
-
-def _read_run(path: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (ValueError, TypeError) as error:
-        raise InputError(path, "not readable", "Run again the command that wrote it") from error

@@ -4,12 +4,10 @@ import base64
 from itertools import islice
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from lookwise.errors import InputError
 from lookwise.formats.tables import read_table
-from lookwise.media.frames import read_frames
 from lookwise.report.contents import Result
 
 _BOX = ["face_x", "face_y", "face_w", "face_h"]
@@ -19,6 +17,10 @@ _SETTLING_FRAMES = 15  # a webcam's first frames are often dark
 
 def face_picture(result: Result) -> str | None:
     """Give a JPEG as a data address, or None where the video is gone or showed no face."""
+    import cv2
+
+    from lookwise.media.frames import read_frames
+
     video, frames = Path(str(result.part("input").get("path"))), result.file("frames.csv")
     if not (video.is_file() and frames.is_file()):
         return None
@@ -34,7 +36,7 @@ def face_picture(result: Result) -> str | None:
     if picture is None:
         return None
     x, y, width, height = boxes[numbers[-1]]
-    side = max(round(1.3 * max(width, height)), 1)
+    side = int(np.clip(round(1.3 * max(width, height)), 1, 2 * max(picture.shape)))
     crop = cv2.getRectSubPix(picture, (side, side), (x + width / 2, y + height / 2))
     small = cv2.resize(crop, (_SIZE_PX, _SIZE_PX), interpolation=cv2.INTER_AREA)
     jpeg = cv2.imencode(".jpg", cv2.cvtColor(small, cv2.COLOR_RGB2BGR))[1]

@@ -8,14 +8,13 @@ from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib.figure import Figure
 
 from lookwise import __version__
 from lookwise.codes.files import atomic
 from lookwise.codes.timeline import SCREEN_LOOKS, SIDES_NOTE
 from lookwise.errors import UsageError
+from lookwise.measures.trials import EXCLUDED_IN_REVIEW
 from lookwise.report.contents import Contents, read_contents
-from lookwise.report.plots import time_course_figure, trials_figure
 from lookwise.report.rooms import room_rows
 from lookwise.report.screens import screen_groups, skipped_rows
 from lookwise.report.timelines import STEPS
@@ -55,6 +54,8 @@ def write_report(folder: str | Path, out: str | Path | None = None, *, faces: bo
         steps=STEPS,
         trial_count=0 if trials is None else len(trials),
         excluded_count=0 if trials is None else int(trials["exclude"].sum()),
+        excluded_recordings=len({row.name for row in rows if row.excluded}),
+        review_trials=_excluded_in_review(trials),
         plots=_plots(contents),
         skipped=dict(sorted(skipped.items(), key=lambda item: len(item[1]))),
         faces=any(row.face for row in rows),
@@ -63,6 +64,12 @@ def write_report(folder: str | Path, out: str | Path | None = None, *, faces: bo
     with atomic(out) as scratch:
         scratch.write_text(text, encoding="utf-8")
     return out
+
+
+def _excluded_in_review(trials: pd.DataFrame | None) -> int:
+    if trials is None or "flags" not in trials:
+        return 0
+    return sum(EXCLUDED_IN_REVIEW in text.split() for text in trials["flags"])
 
 
 def _templates() -> Environment:
@@ -93,8 +100,12 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _plots(contents: Contents) -> dict[str, str]:
-    figures: dict[str, Figure] = {}
     trials = contents.tables.get("trials")
+    if trials is None and "timecourse" not in contents.tables:
+        return {}  # without the time that Matplotlib takes to load
+    from lookwise.report.plots import time_course_figure, trials_figure
+
+    figures = {}
     if trials is not None and "looking_ms" in trials and not trials["exclude"].all():
         figures["trials"] = trials_figure(trials[~trials["exclude"]])
     if "timecourse" in contents.tables:

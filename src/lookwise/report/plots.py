@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lookwise.codes.files import atomic
-from lookwise.codes.timeline import SIDES_NOTE
+from lookwise.codes.timeline import SIDES, SIDES_NOTE
 
 _INK, _ALARM, _FAINT = "#0072b2", "#d55e00", "#999999"
 _MOST_CONDITIONS = 8
@@ -74,7 +74,8 @@ def agreement_figure(
     figure = Figure(figsize=(13, 8 if len(trials) else 4.3), layout="constrained")
     layout = "ccrrss" + ";.llpp." * bool(len(trials))
     panels = figure.subplot_mosaic(layout)
-    figure.supxlabel(SIDES_NOTE, fontsize=9, color="#555555")
+    if confusion_ms.columns.isin(SIDES).any():
+        figure.supxlabel(SIDES_NOTE, fontsize=9, color="#555555")
     _confusion(panels["c"], confusion_ms)
 
     each = recordings.sort_values("agreement", ignore_index=True)

@@ -61,7 +61,10 @@ def room_rows(contents: Contents) -> list[Room]:
 
 
 def _room(result: Result) -> Room:
-    looks, settings = result.looks().assign(confidence=0.0), result.part("settings")
+    looks, settings = (
+        result.looks("reason", "source").assign(confidence=0.0),
+        result.part("settings"),
+    )
     start = parse_start(settings["start"]) if settings.get("start") else None
     seen = looks[looks["target"] != MISSING]
     ms = seen["offset_ms"] - seen["onset_ms"]

@@ -28,6 +28,8 @@ class Row:
     """`good`, `check`, `poor`, or empty where lookwise did not judge it."""
     notes: list[str]
     mirrored: str
+    excluded: str
+    """Why a human excluded it in `review`, if one did."""
     face: str | None = None
 
 
@@ -79,7 +81,8 @@ def _rows(result: Result, trials: pd.DataFrame | None, faces: bool) -> list[Row]
     quality, video, looks = result.part("quality"), _video_name(result), result.looks()
     in_lookit = video is not None and result.name.startswith(f"{video.response}/")
     label = video.frame if video and in_lookit else result.name
-    trials = None if trials is None else trials.drop_duplicates("trial")
+    if trials is not None:
+        trials = trials[["trial", "onset_ms", "offset_ms", "exclude"]].drop_duplicates("trial")
     people = timelines(looks) or {"": Timeline.of(looks)}
     return [
         Row(
@@ -89,6 +92,7 @@ def _rows(result: Result, trials: pd.DataFrame | None, faces: bool) -> list[Row]
             quality.get("verdict", ""),
             [*quality.get("reasons", []), *result.run.get("warnings", [])],
             result.part("sides").get("mirrored", "assumed no"),
+            result.part("human").get("excluded", ""),
             face_picture(result) if faces else None,
         )
         for person, timeline in people.items()

@@ -29,11 +29,13 @@ def strip_of(looks: Timeline, trials: pd.DataFrame | None = None) -> Strip:
     targets = looks.at((np.arange(STEPS) + 0.5) * length_ms / STEPS)
     runs = Timeline.joined(np.arange(STEPS + 1.0), targets)
     paths: dict[str, str] = {}
-    for start, width, target in zip(runs.edges, runs.durations, runs.targets, strict=False):
-        paths[target] = paths.get(target, "") + f"M{start:.0f} 1h{width:.0f}"
+    starts, widths = runs.edges.astype(int).tolist(), runs.durations.astype(int).tolist()
+    for start, width, target in zip(starts, widths, runs.targets, strict=False):
+        paths[target] = paths.get(target, "") + f"M{start} 1h{width}"
     whole = looks.between(0, length_ms)
-    names = dict.fromkeys([*SCREEN_LOOKS, *whole.targets])
-    shares = {name: whole.total(name) / length_ms for name in names if name in whole.targets}
+    present = dict.fromkeys(whole.targets)
+    names = dict.fromkeys([*SCREEN_LOOKS, *present])
+    shares = {name: whole.total(name) / length_ms for name in names if name in present}
     marks = [
         (
             round(100 * max(row["onset_ms"], 0) / length_ms, 2),

@@ -16,7 +16,9 @@ import pandas as pd
 
 from lookwise.agreeing import Agreement, summarise_comparisons
 from lookwise.codes.journal import Edit, Journal, append_edit, read_journal
+from lookwise.codes.looks import frame_offsets
 from lookwise.codes.results import HUMAN
+from lookwise.codes.stored_tables import read_stored_table
 from lookwise.codes.timeline import Timeline
 from lookwise.correcting import update_result
 from lookwise.errors import InputError, UsageError
@@ -110,9 +112,7 @@ def draw_sample(catalog: Catalog, coder: str, coders: Sequence[str], share: floa
     for recording, trial in drawn:
         update_result(recording.path)
         run, ends = recording.run(), (trial["onset_ms"], trial["offset_ms"])
-        looks = pd.read_csv(recording.file("looks.csv"), dtype={"reason": str}).fillna(
-            {"reason": ""}
-        )
+        looks = read_stored_table(recording.file("looks.csv"))
         looks[["onset_ms", "offset_ms"]] = looks[["onset_ms", "offset_ms"]].clip(*ends)
         looks = looks[looks["offset_ms"] > looks["onset_ms"]]
         frozen = {
@@ -133,10 +133,8 @@ def _open_trials(catalog: Catalog) -> Iterator[tuple[StoredRecording, dict[str, 
             catalog.video(recording, recording.run()["input"])
         except InputError:
             continue
-        time_ms = pd.read_csv(recording.file("frames.csv"), usecols=["time_ms"])[
-            "time_ms"
-        ].to_numpy()
-        end_ms = float(pd.read_csv(recording.file("looks.csv"))["offset_ms"].max())
+        time_ms = read_stored_table(recording.file("frames.csv"))["time_ms"].to_numpy()
+        end_ms = round(float(frame_offsets(time_ms)[-1]), 3)
         trials = [tuple(trial) for trial in catalog.trials(row["name"]).to_numpy(object)]
         if not trials and clips_beside(recording.path):  # such as a calibration clip
             continue

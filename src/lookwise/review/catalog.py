@@ -1,6 +1,5 @@
 """The results in a folder, their videos and their trials. Nothing else is ever opened."""
 
-import json
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -50,7 +49,7 @@ class Catalog:
             try:
                 if self._row(name, recording := StoredRecording.of(path))["command"] in _COMMANDS:
                     self.recordings[name] = recording
-            except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            except (OSError, InputError):
                 self.unread.append(f"{name}.run.json is not readable, and is left out.")
         if not self.recordings:
             cause = f"{folder} holds no result of screen, lookit, refine or room"
@@ -62,7 +61,7 @@ class Catalog:
         """List the recordings, the worst first. The order does not change as they are checked."""
         rows = []
         for name, recording in self.recordings.items():
-            with suppress(FileNotFoundError):  # a command is writing it again
+            with suppress(OSError, InputError):  # a command is writing it again
                 rows.append(self._row(name, recording))
         return sorted(rows, key=lambda row: (_WORST_FIRST[row["verdict"]], row["sureness"]))
 
@@ -71,7 +70,7 @@ class Catalog:
         earlier_stamp, earlier = self._rows.get(name, (0, {}))
         if stamp == earlier_stamp:
             return earlier
-        run = json.loads(recording.path.read_bytes())
+        run = recording.run()
         quality, human = run.get("quality", {}), run.get("human", {})
         sureness = (quality.get("confidence") or 0) * quality.get("coverage", 0)
         video = VideoName.parse(recording.name)  # Lookit's names are too long to read

@@ -16,7 +16,9 @@ import pandas as pd
 from lookwise.codes.files import atomic, write_json, write_table
 from lookwise.codes.journal import Edit
 from lookwise.codes.results import HUMAN, Recording
+from lookwise.codes.shapes import MALFORMED, check_shape, number, parse_json
 from lookwise.errors import InputError, UsageError
+from lookwise.formats.poses.sequence import read_json
 from lookwise.formats.tables import read_table
 from lookwise.room import human
 from lookwise.room.regions import drawn_size, parse_regions
@@ -25,6 +27,7 @@ LABELS = "labels.jsonl"
 ALL_LABELS = "room-labels.jsonl"
 """In the result folder: every recording's labels, for `train room`."""
 
+_LABEL = {"time_ms": number, "eye": [number, number], "target": [number, number]}
 _FILES = {
     "region": human.REGIONS,
     "erase": human.REGIONS,
@@ -54,12 +57,7 @@ def changing(folder: Path, edit: Edit, *, undo: bool) -> Iterator[None]:
 
 
 def read_regions(path: Path) -> dict[str, Any]:
-    try:
-        content: dict[str, Any] = (
-            json.loads(path.read_bytes()) if path.is_file() else {"shapes": []}
-        )
-    except ValueError as error:
-        raise InputError(path, "it is not valid JSON", "Mend it, or save it again") from error
+    content: dict[str, Any] = read_json(path) if path.is_file() else {"shapes": []}
     parse_regions(content, path)
     return content
 
@@ -67,9 +65,11 @@ def read_regions(path: Path) -> dict[str, Any]:
 def read_labels(path: Path) -> list[dict[str, Any]]:
     lines = path.read_bytes().splitlines() if path.is_file() else []
     try:
-        return [json.loads(line) for line in lines if line.strip()]
-    except ValueError as error:
-        raise InputError(path, "a line is not valid JSON", "Mend or remove that line") from error
+        labels = [dict(parse_json(line)) for line in lines if line.strip()]
+        check_shape([label for label in labels if "edit" in label], [_LABEL])
+    except MALFORMED as error:
+        raise InputError(path, f"a line is no label ({error})", "Mend or remove it") from error
+    return labels
 
 
 def gather_labels(recordings: Iterable[Recording], folder: Path) -> None:

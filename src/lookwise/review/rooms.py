@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from lookwise.codes.files import unescape
 from lookwise.codes.journal import UNDO, Edit, Journal, append_edit, read_journal
 from lookwise.codes.looks import frame_offsets
 from lookwise.codes.results import HUMAN
+from lookwise.codes.stored_tables import read_stored_table
 from lookwise.errors import InputError, UsageError
 from lookwise.review import requests, room_files
 from lookwise.review.packing import packed
@@ -42,12 +42,8 @@ class RoomView:
             cause = "its pictures have no times, so no edit could be tied to one"
             raise InputError(recording.path, cause, "Run room again with --stills --fps 1")
         self._edges = np.append(self.time_ms, frame_offsets(self.time_ms)[-1])
-        self._gaze = pd.read_csv(
-            recording.file("gaze.csv"),
-            dtype=dict.fromkeys(_NAMES, str),
-            keep_default_na=False,
-            na_values={column: [""] for column in _NUMBERS},
-        ).astype(dict.fromkeys(_NAMES, "category"))
+        gaze = read_stored_table(recording.file("gaze.csv"))
+        self._gaze = gaze.astype(dict.fromkeys(_NAMES, "category"))
         self._anchor = self.run["input"].get("sha256", "")
 
     def codes(self) -> bytes:

@@ -10,6 +10,7 @@ import pandas as pd
 from lookwise.codes.journal import UNDO, Edit, Journal, append_edit, revision_of
 from lookwise.codes.looks import frame_offsets
 from lookwise.codes.results import OBSERVATIONS
+from lookwise.codes.stored_tables import read_stored_table
 from lookwise.correcting import sitting_of
 from lookwise.errors import UsageError
 from lookwise.review import blind, requests
@@ -17,7 +18,6 @@ from lookwise.review.packing import packed
 from lookwise.screen.frame_tables import confidences
 from lookwise.screen.human import CODING, HumanWork, Span, edits_file, flattened, spans_of
 from lookwise.screen.ranking import DOUBTS
-from lookwise.screen.relaying import read_frames_table
 from lookwise.screen.stored import StoredRecording, is_from_network
 from lookwise.vision.observations import read_observations
 
@@ -33,8 +33,8 @@ class ScreenView:
     def __init__(self, recording: StoredRecording) -> None:
         self.recording, self.stamp = recording, recording.path.stat().st_mtime_ns
         self.run = recording.run()
-        self._frames = read_frames_table(recording.file("frames.csv"))
-        self._doubts = pd.read_csv(recording.file(DOUBTS))[["onset_ms", "offset_ms"]]
+        self._frames = read_stored_table(recording.file("frames.csv"))
+        self._doubts = read_stored_table(recording.file(DOUBTS))
         self.time_ms = self._frames["time_ms"].to_numpy(float)
         self._edges = np.append(self.time_ms, frame_offsets(self.time_ms)[-1])
         self._sha256, self._sitting = self.run["input"]["sha256"], sitting_of(recording.path)

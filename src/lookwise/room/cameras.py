@@ -11,6 +11,7 @@ import pandas as pd
 
 from lookwise.codes.files import sha256_of
 from lookwise.codes.looks import LOOK_COLUMNS, NO_VIDEO
+from lookwise.codes.portable import FORBIDDEN_IN_NAMES
 from lookwise.codes.results import Inputs, Recording
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.own import LOOKS_HEADER
@@ -49,6 +50,8 @@ def merge_rooms(
     `results` are `run.json` files, or folders of them. `offsets_ms` says for each when its first
     frame was taken, on any common clock. Without it, each result needs a start time.
     """
+    if not name.strip(". ") or FORBIDDEN_IN_NAMES.search(name):
+        raise UsageError(f'"{name}" cannot be the stem of a file on every system. Change --name.')
     files = find_runs(results)
     if len(files) < 2:
         raise UsageError("Give the results of two cameras or more.")

@@ -86,8 +86,8 @@ def straightened(regions: Sequence[Region], lens: Lens | None) -> list[Region]:
 
 
 def _regions(setup: Setup, own_file: Path, size: Size | None) -> tuple[list[Region], Size | None]:
-    size = size or drawn_size(setup.regions)
     regions = parse_regions(setup.regions, Path(setup.regions_file), size)
+    size = size or drawn_size(setup.regions)
     if own_file.is_file():
         content = read_regions(own_file)
         regions = replaced(regions, parse_regions(content, own_file, size))

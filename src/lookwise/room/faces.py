@@ -1,7 +1,9 @@
 """Adding what the face mesh and the eyes show to the estimate from keypoints."""
 
+import math
+from functools import cache
+
 import numpy as np
-from scipy.special import erfcx
 
 from lookwise.arrays import Floats
 from lookwise.room.gaze import Gaze, GazeModel, unit
@@ -31,6 +33,14 @@ def estimate_gaze(model: GazeModel, keypoints: Floats, face: Floats) -> Gaze:
     return gaze
 
 
+@cache
+def _projected_normal() -> tuple[Floats, Floats]:
+    """Tabulate its log density, within 1e-8: importing SciPy would take longer than a photo."""
+    along = np.linspace(-1, 1, 50_001) / min(_EYE_SPREAD, _HEAD_SPREAD)
+    below = np.array([math.erfc(value) for value in (-along / np.sqrt(2)).tolist()])
+    return along, np.log1p(along * np.sqrt(np.pi / 2) * np.exp(along**2 / 2) * below)
+
+
 def _blend(gaze: Gaze, face: Floats) -> Gaze:
     """Average the two distributions on the circle.
 
@@ -44,7 +54,7 @@ def _blend(gaze: Gaze, face: Floats) -> Gaze:
     # The grid turns with the keypoints' direction, so that a narrow cone sits on it exactly.
     grid = (gaze.direction @ [1, 1j])[:, None] * np.exp(1j * _TURNS)
     along = (seen[:, None] * grid.conj()).real / np.where(has_eyes, _EYE_SPREAD, _HEAD_SPREAD)
-    from_face = 1 + along * np.sqrt(np.pi / 2) * erfcx(-along / np.sqrt(2))  # projected normal
+    from_face = np.exp(np.interp(along, *_projected_normal()))
     from_body = 0.1 ** (np.abs(_TURNS) / np.radians(gaze.cone90_deg)[:, None])  # Laplace
     shares = [part / part.sum(axis=1, keepdims=True) for part in (from_face, from_body)]
     density = _FACE_WEIGHT * shares[0] + (1 - _FACE_WEIGHT) * shares[1]

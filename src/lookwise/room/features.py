@@ -4,7 +4,6 @@ Features come as one row each, with a column for each person, which is the fast 
 """
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from lookwise.arrays import Array, Floats
 from lookwise.vision import body_points as body
@@ -62,9 +61,12 @@ def mirror_matrix() -> Floats:
     images = [[other[start], other[end]] for start, end in lines]
     turned = np.array([[(i == line) - (i[::-1] == line) for line in lines] for i in images])
     head = points[body.HEAD, body.HEAD]
-    return np.asarray(
-        block_diag(-points, -turned, points, turned, points, head, np.eye(1)), np.float32
-    )
+    blocks = [-points, -turned, points, turned, points, head, np.eye(1)]
+    ends = np.cumsum([len(block) for block in blocks])
+    matrix = np.zeros((ends[-1], ends[-1]), np.float32)
+    for block, end in zip(blocks, ends, strict=True):
+        matrix[end - len(block) : end, end - len(block) : end] = block
+    return matrix
 
 
 def _centre(places: Array, present: Array) -> None:

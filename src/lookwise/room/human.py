@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lookwise.formats.poses.layouts import FARTHEST_PX
 from lookwise.formats.tables import Table, read_table
 from lookwise.room.regions import RESERVED_NAMES
 
@@ -80,6 +81,8 @@ def read_corrections(path: Path) -> list[Correction]:
 
 def _anchors(table: Table, columns: Sequence[str]) -> list[Anchor]:
     time, x, y = columns
+    for name in (x, y):
+        table.refuse(name, np.abs(table.numbers(name)) >= FARTHEST_PX, "is no place in a picture")
     rows = np.column_stack([table.times(time), table.numbers(x), table.numbers(y)]).tolist()
     return [
         Anchor(row[0], row[1], row[2], table.path.name, int(line))

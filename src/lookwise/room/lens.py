@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from lookwise.arrays import Array, Floats
+from lookwise.codes.shapes import MALFORMED
 from lookwise.errors import InputError
+from lookwise.formats.poses.layouts import FARTHEST_PX
 
 _COEFFICIENTS = {"standard": (4, 5, 8, 12, 14), "fisheye": (4,)}
-_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 40, 1e-4)
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,17 @@ class Lens:
             model = content.get("model", "standard")
             if len(distortion) not in _COEFFICIENTS[model]:
                 raise ValueError(f"{len(distortion)} distortion coefficients")
-            if not (np.isfinite([*matrix.flat, *distortion]).all() and min(matrix.diagonal()) > 0):
+            if not (np.abs([*matrix.flat, *distortion]) < FARTHEST_PX).all():
                 raise ValueError("its numbers are not those of a camera")
-        except (KeyError, TypeError, ValueError) as error:
+            if (
+                not np.allclose(matrix[2], (0, 0, 1))
+                or matrix[1, 0]
+                or min(matrix.diagonal()[:2]) <= 2
+            ):
+                raise ValueError(
+                    "its matrix is not [[fx, 0, cx], [0, fy, cy], [0, 0, 1]] in pixels"
+                )
+        except MALFORMED as error:
             remedy = "Give OpenCV's camera_matrix and distortion, and model standard or fisheye"
             raise InputError(path, f"not a lens ({error})", remedy) from error
         return cls(matrix, distortion, model == "fisheye")
@@ -41,6 +49,8 @@ class Lens:
 
     def straighten(self, places: Array) -> Array:
         """Give the places that a lens without distortion would show."""
+        import cv2
+
         if not places.size:
             return places
         pairs = np.stack([places.real, places.imag], axis=-1).reshape(-1, 1, 2).astype(float)
@@ -48,11 +58,14 @@ class Lens:
         if self.fisheye:
             straight = cv2.fisheye.undistortPoints(*known, P=self.matrix)
         else:
-            straight = cv2.undistortImagePoints(*known, None, _UNTIL)
+            until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 40, 1e-4)
+            straight = cv2.undistortImagePoints(*known, None, until)
         return np.asarray((straight @ [1, 1j]).reshape(places.shape))
 
     def bend(self, places: Array) -> Array:
         """Undo `straighten`."""
+        import cv2
+
         if not places.size:
             return places
         rays = np.column_stack([places.real, places.imag, np.ones(len(places))])

@@ -1,15 +1,18 @@
 """Room looks: joining frames into looks, and laying stretches of time over one another."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from lookwise.arrays import Bools, Floats, Ints
 from lookwise.codes.looks import LOOK_COLUMNS, NO_VIDEO, frame_offsets
-from lookwise.room.people import Frames
 from lookwise.room.regions import MISSING
 from lookwise.room.targets import LONGEST_BREAK_MS, MISSING_CODE, Scene, Targets
+
+if TYPE_CHECKING:  # it loads the pose networks, which a report or a merge does not need
+    from lookwise.room.people import Frames
 
 NOT_SEEN = "not seen"
 NO_HEAD = "too few head points"
@@ -21,7 +24,7 @@ _LABELS = ["person", "target", "reason", "source"]
 
 
 def looks_table(
-    frames: Frames, scene: Scene, targets: Targets, still: Bools, corrected: pd.DataFrame
+    frames: "Frames", scene: Scene, targets: Targets, still: Bools, corrected: pd.DataFrame
 ) -> pd.DataFrame:
     """Give each person's looks. Unless frames are unrelated, they cover the whole recording."""
     time_ms = frames.time_ms

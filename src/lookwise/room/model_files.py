@@ -1,15 +1,15 @@
 """Gaze models on disk: NumPy's `.npz` of plain arrays, with a JSON text under `about`."""
 
 import json
-import zipfile
-import zlib
 from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
 
 from lookwise.codes.files import atomic, sha256_of
+from lookwise.codes.shapes import MALFORMED, parse_json
 from lookwise.errors import InputError, UsageError
+from lookwise.formats.archives import read_arrays
 from lookwise.room.gaze import GazeModel
 from lookwise.room.geometry import Geometry
 from lookwise.room.networks import Architecture, Network
@@ -21,7 +21,9 @@ SHIPPED = {
 }
 GEOMETRY = "geometry"
 
-_MOST_BYTES = 200_000_000
+MOST_BYTES = 200_000_000
+"""When unpacked."""
+
 _REMEDY = "Give a file that `lookwise train room` wrote"
 
 
@@ -38,18 +40,15 @@ def model_identity(model: str | Path) -> str:
 def load_network(model: str | Path) -> Network:
     path = _path_of(model)
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
-                raise ValueError("it is far too large")
-        with np.load(path, allow_pickle=False) as stored:
-            about = json.loads(str(stored["about"]))
-            if about["format"] != FORMAT:
-                raise ValueError(f"its format is {about['format']}")
-            if about["format_version"] > FORMAT_VERSION:
-                raise InputError(path, "a newer lookwise wrote it", "Upgrade lookwise")
-            weights = {name: stored[name].astype(np.float32) for name in stored if name != "about"}
-        return _checked(about, weights)
-    except (LookupError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        arrays = read_arrays(path, MOST_BYTES)
+        about = parse_json(str(arrays.pop("about")).encode())
+        if about["format"] != FORMAT:
+            raise ValueError(f"its format is {about['format']}")
+        if about["format_version"] > FORMAT_VERSION:
+            raise InputError(path, "a newer lookwise wrote it", "Upgrade lookwise")
+        with np.errstate(all="ignore"):
+            return _checked(about, {name: a.astype(np.float32) for name, a in arrays.items()})
+    except MALFORMED as error:
         raise InputError(path, f"not a room model ({error})", _REMEDY) from error
 
 
@@ -82,9 +81,9 @@ def _checked(about: dict[str, Any], weights: dict[str, Any]) -> Network:
         symmetric=bool(about.get("symmetric")),
         uses_face=bool(about.get("uses_face")),
     )
-    if not all(np.isfinite(values).all() for values in (*weights.values(), network.cone)):
-        raise ValueError("some of its numbers are not finite")
-    network.outputs(np.ones((2, 17, 3)))  # fails if the layers do not fit together
+    trial = network.outputs(np.ones((2, 17, 3)))  # fails if the layers do not fit together
+    if not all((np.abs(values) < 1e9).all() for values in (*weights.values(), network.cone, trial)):
+        raise ValueError("some of its numbers are huge or not finite")
     return network
 
 

@@ -1,5 +1,6 @@
 """Named parts of the picture, from LabelMe's JSON. Places are complex numbers, x + iy."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from lookwise.arrays import Array, Bools
+from lookwise.codes.shapes import MALFORMED
 from lookwise.codes.timeline import SCREEN_LOOKS
 from lookwise.errors import InputError
+from lookwise.formats.poses.layouts import FARTHEST_PX
 
 HANDS, NONE, UNKNOWN, MISSING = FIXED_TARGETS = ("hands", "none", "unknown", "missing")
 RESERVED_NAMES = tuple(dict.fromkeys((*FIXED_TARGETS, *SCREEN_LOOKS)))
@@ -47,7 +50,8 @@ def parse_regions(content: Any, path: Path, size: Size | None = None) -> list[Re
         shapes, scale = content["shapes"], 1.0
         if len(shapes) > _MOST_SHAPES:
             raise ValueError(f"it has over {_MOST_SHAPES} shapes")
-        if size and (drawn := drawn_size(content)):
+        json.dumps(content, allow_nan=False)  # `run.json` keeps the shapes
+        if (drawn := drawn_size(content)) and size:
             scale = size[0] / drawn[0]
             if abs(drawn[1] * scale / size[1] - 1) > 0.02:
                 cause = "it was drawn on a picture of {} × {}, and the recording is {} × {}"
@@ -55,13 +59,17 @@ def parse_regions(content: Any, path: Path, size: Size | None = None) -> list[Re
         return [_region(shape, scale) for shape in shapes]
     except KeyError as error:
         raise InputError(path, f"not LabelMe's JSON: it lacks {error}", _REMEDY) from error
-    except (AttributeError, TypeError, ValueError) as error:
+    except MALFORMED as error:
         raise InputError(path, f"its regions cannot be used: {error}", _REMEDY) from error
 
 
 def drawn_size(content: Any) -> Size | None:
     width, height = content.get("imageWidth"), content.get("imageHeight")
-    return (int(width), int(height)) if width and height else None
+    if not (width and height):
+        return None
+    if not all(1 <= int(side) < FARTHEST_PX for side in (width, height)):
+        raise ValueError("imageWidth and imageHeight are not the size of a picture")
+    return int(width), int(height)
 
 
 def replaced(given: Sequence[Region], newer: Sequence[Region]) -> list[Region]:
@@ -86,7 +94,11 @@ def _region(shape: Any, scale: float) -> Region:
 
 def _outline(shape: Any, label: str) -> Array:
     pairs, kind = np.array(shape["points"], float), shape.get("shape_type") or "polygon"
-    if pairs.shape[1:] != (2,) or len(pairs) > _MOST_POINTS or not (np.abs(pairs) < 1e6).all():
+    if (
+        pairs.shape[1:] != (2,)
+        or len(pairs) > _MOST_POINTS
+        or not (np.abs(pairs) < FARTHEST_PX).all()
+    ):
         raise ValueError(f'the points of "{label}" are not up to {_MOST_POINTS} pairs of pixels')
     points: Array = pairs @ [1, 1j]
     if kind in ("rectangle", "mask") and len(points) == 2:

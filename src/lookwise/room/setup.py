@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from lookwise.codes.records import is_start
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.poses.sequence import read_json
 from lookwise.room.human import Anchor, Name, read_names
@@ -80,7 +81,6 @@ def read_regions(path: Path) -> dict[str, Any]:
 
 
 def parse_start(start: datetime | str) -> datetime:
-    try:
-        return start if isinstance(start, datetime) else datetime.fromisoformat(start)
-    except ValueError as error:
-        raise UsageError(f'The start "{start}" is not a time like 2026-03-14T08:30:00.') from error
+    if not is_start(str(start)):
+        raise UsageError(f'The start "{start}" is not a time like 2026-03-14T08:30:00.')
+    return start if isinstance(start, datetime) else datetime.fromisoformat(start)

@@ -1,10 +1,10 @@
 """Room results that are already on disk."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 from lookwise.codes.files import sha256_of
+from lookwise.codes.records import read_run
 from lookwise.codes.results import HUMAN, Inputs, Recording, as_paths
 from lookwise.errors import InputError, UsageError
 from lookwise.room import human
@@ -33,15 +33,12 @@ def find_runs(results: Inputs) -> list[Path]:
 
 def stored_run(run_file: Path) -> tuple[Recording, dict[str, Any]]:
     """Read the `run.json` of a room result."""
-    try:
-        run = json.loads(run_file.read_bytes())
-        if run["command"] != "room" or not run_file.name.endswith(_RUN_ENDING):
-            raise ValueError(run["command"])
-        name = run_file.name.removesuffix(_RUN_ENDING)
-        return Recording(Path(run["input"]["path"]), name, run_file.parent), run
-    except (OSError, KeyError, TypeError, ValueError) as error:
+    is_record = run_file.name.endswith(_RUN_ENDING) and run_file.is_file()
+    if not is_record or (run := read_run(run_file, whole=True))["command"] != "room":
         remedy = "Give a <stem>.run.json that `lookwise room` wrote"
-        raise InputError(run_file, "not the record of a room result", remedy) from error
+        raise InputError(run_file, "not the record of a room result", remedy)
+    name = run_file.name.removesuffix(_RUN_ENDING)
+    return Recording(Path(run["input"]["path"]), name, run_file.parent), run
 
 
 def human_hashes(recording: Recording) -> dict[str, str]:

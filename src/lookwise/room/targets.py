@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit
 
 from lookwise.arrays import Array, Floats, Ints
 from lookwise.room.figures import Figures, wrapped
@@ -78,7 +77,8 @@ class Scene:
         fixed = np.broadcast_to(np.arange(evidence.shape[1]), evidence.shape)
         codes = np.hstack([fixed, evidence.shape[1] + self.person[others]])
         evidence = np.hstack([evidence, heads * is_other * prior])
-        unknown = expit((own.cone - _TOO_WIDE) / _TOO_WIDE_SPREAD)
+        sure = (_TOO_WIDE - own.cone) / _TOO_WIDE_SPREAD
+        unknown = 1 / (1 + np.exp(sure, dtype=float).astype(sure.dtype))
         evidence *= ((1 - unknown) / evidence.sum(axis=1))[:, None]
         evidence[:, UNKNOWN_CODE] = unknown
         return codes, evidence

@@ -1,10 +1,8 @@
 """Screen models on disk: NumPy's `.npz` of plain arrays, with a JSON text under `about`."""
 
 import json
-import zipfile
-import zlib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, get_args
 
@@ -13,7 +11,9 @@ import numpy as np
 
 from lookwise.arrays import Array
 from lookwise.codes.files import atomic, sha256_of
+from lookwise.codes.shapes import MALFORMED, check_shape, number, parse_json
 from lookwise.errors import InputError, UsageError
+from lookwise.formats.archives import read_arrays
 from lookwise.screen.calibration import Prior
 from lookwise.screen.coder import LabModel
 from lookwise.screen.correction import Correction
@@ -25,10 +25,14 @@ from lookwise.vision.face_observer import face_models
 FORMAT = "lookwise screen model"
 FORMAT_VERSION = 1
 CROP_SIZES = range(32, 1025)
+MOST_BYTES = 2_000_000_000
+"""When unpacked."""
 
-_MOST_BYTES = 2_000_000_000
 _REMEDY = "Give a file that `lookwise train screen` wrote"
 _CORRECTION = ("centre", "weights", "bias")
+_TIME_MODEL = {field.name: number for field in fields(TimeModel)} | {
+    "unseen_away": [number, number]
+}
 
 
 @dataclass(frozen=True)
@@ -66,15 +70,11 @@ def load_model(path: str | Path, settings: ScreenSettings) -> ModelFile:
     if not path.is_file():
         raise UsageError(f"{path}: no such model. {_REMEDY}.")
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
-                raise ValueError("it is over 2 GB")
-        with np.load(path, allow_pickle=False) as stored:
-            arrays = dict(stored)
-        about = json.loads(str(arrays.pop("about")))
+        arrays = read_arrays(path, MOST_BYTES)
+        about = parse_json(str(arrays.pop("about")).encode())
         _check_fit(path, about, settings)
         model = _lab_model(about, arrays) if about["kind"] == "lab" else _network(about, arrays)
-    except (LookupError, TypeError, ValueError, zipfile.BadZipFile, zlib.error, cv2.error) as error:
+    except (*MALFORMED, cv2.error) as error:
         raise InputError(path, f"not a screen model ({str(error).strip()})", _REMEDY) from error
     return ModelFile(model, sha256_of(path))
 
@@ -97,14 +97,16 @@ def _check_fit(path: Path, about: dict[str, Any], settings: ScreenSettings) -> N
 
 
 def _lab_model(about: dict[str, Any], arrays: dict[str, Array]) -> LabModel:
+    check_shape(about, {"prior": {"*": number}, "time_model": _TIME_MODEL})
     prior = Prior(**about["prior"])
     time = TimeModel(**about["time_model"])
     positive = (prior.boundary_sd_deg, prior.side_deg, prior.log_side_sd, prior.pitch_sd_deg)
-    numbers = (*about["prior"].values(), *about["time_model"].values(), *arrays.values())
-    if not all(np.isfinite(values).all() for values in numbers):
+    if not all(np.isfinite(values).all() for values in arrays.values()):
         raise ValueError("some of its numbers are not finite")
     if min(*positive, time.side_ms, time.away_ms, time.evidence_ms) <= 0:
         raise ValueError("a length or spread is not positive")
+    if not all(0 <= chance <= 1 for chance in (time.side_to_away, *time.unseen_away)):
+        raise ValueError("a chance is not from 0 to 1")
     return LabModel(
         prior, time, Correction(*map(arrays.__getitem__, _CORRECTION)) if arrays else None
     )

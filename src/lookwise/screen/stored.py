@@ -10,6 +10,7 @@ import pandas as pd
 
 from lookwise.arrays import Floats
 from lookwise.codes.files import atomic, write_json
+from lookwise.codes.records import read_run
 from lookwise.codes.results import OBSERVATIONS, Recording, Tables
 from lookwise.screen.human import HumanWork
 from lookwise.screen.known import KnownMoment
@@ -31,7 +32,7 @@ class StoredRecording(Recording):
         return cls(run_file, run_file.name.removesuffix(".run.json"), run_file.parent)
 
     def run(self) -> dict[str, Any]:
-        return dict(json.loads(self.file("run.json").read_bytes()))
+        return read_run(self.file("run.json"), whole=True)
 
     def write_run(self, command: str, tables: Tables, **facts: Any) -> None:
         for unchanged in ("identity", "models", "settings"):

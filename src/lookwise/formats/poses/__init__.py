@@ -5,12 +5,17 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 
+import numpy as np
+
+from lookwise.codes.shapes import MALFORMED
 from lookwise.errors import InputError
 from lookwise.formats.poses.coco import read_results
 from lookwise.formats.poses.layouts import LayoutError, check_plausible
 from lookwise.formats.poses.mmpose import is_mmpose, read_mmpose
 from lookwise.formats.poses.openpose import is_openpose_folder, read_openpose
 from lookwise.formats.poses.sequence import Poses, read_lazily
+from lookwise.formats.tables import listed
+from lookwise.vision.body_points import MOST_PEOPLE
 
 __all__ = ["Poses", "is_openpose_folder", "keypoint_errors", "read_poses"]
 
@@ -23,6 +28,11 @@ def read_poses(path: str | Path) -> Poses:
     with keypoint_errors(path):
         poses = _read(path)
         check_plausible(poses.keypoints)
+    crowds = np.bincount(poses.frame, minlength=1)
+    if crowds.max() > MOST_PEOPLE:
+        frame = listed([poses.images[int(crowds.argmax())]])
+        cause = f"frame {frame} has {crowds.max():,} people, and the limit is {MOST_PEOPLE}"
+        raise InputError(path, cause, "Run the pose tool with a higher threshold for people")
     return poses
 
 
@@ -36,7 +46,7 @@ def keypoint_errors(path: Path, remedy: str = _KNOWN) -> Iterator[None]:
         raise InputError(path, str(error), remedy) from error
     except KeyError as error:
         raise InputError(path, f"an entry lacks {error}", remedy) from error
-    except (AttributeError, IndexError, OverflowError, TypeError, ValueError) as error:
+    except MALFORMED as error:
         raise InputError(path, f"an entry has the wrong form ({error})", remedy) from error
 
 

@@ -18,7 +18,7 @@ OPENPOSE = {
     25: f"{_OPENPOSE_ARMS} MidHip {_OPENPOSE_REST}".split(),
 }
 _BEGIN_WITH_COCO = (17, 26, 133, 136)  # COCO, Halpe, COCO-WholeBody, Halpe's whole body
-_FARTHEST_PX = 1e6
+FARTHEST_PX = 1e6
 
 
 class LayoutError(Exception):
@@ -31,7 +31,7 @@ def as_points(values: Any) -> Floats:
     if points.size % 3 or (points.ndim > 1 and points.shape[-1] != 3):
         raise LayoutError("its keypoints are not triples of x, y and confidence")
     points = points.reshape(-1, 3)
-    usable = (np.abs(points) < _FARTHEST_PX).all(axis=1) & (points[:, 2] > 0)
+    usable = (np.abs(points) < FARTHEST_PX).all(axis=1) & (points[:, 2] > 0)
     return np.where(usable[:, None], points, 0).astype(np.float32)
 
 

@@ -1,6 +1,5 @@
 """What every keypoint reader gives."""
 
-import json
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +12,7 @@ import ijson
 import numpy as np
 
 from lookwise.arrays import Floats, Ints
+from lookwise.codes.shapes import parse_json
 from lookwise.errors import InputError
 
 _BATCH = 1000
@@ -86,7 +86,7 @@ def natural_key(name: str) -> list[int | str]:
 
 def read_json(path: Path) -> Any:
     try:
-        return json.loads(path.read_bytes())
+        return parse_json(path.read_bytes())
     except (ValueError, RecursionError) as error:
         raise _not_json(path, error) from error
 
