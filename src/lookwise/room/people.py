@@ -21,6 +21,7 @@ from lookwise.codes.looks import frame_offsets
 from lookwise.codes.results import OBSERVATIONS, Recording
 from lookwise.errors import InputError
 from lookwise.formats.poses import Poses, read_poses
+from lookwise.formats.tables import LATEST_MS
 from lookwise.room.regions import Size
 from lookwise.vision.bodies import BodyObserver
 from lookwise.vision.body_face import no_faces
@@ -192,6 +193,10 @@ def _frames_of(poses: Poses, path: Path, stills: bool, fps: float | None) -> Fra
     unrelated = stills or (poses.source == "coco" and fps is None)
     if count == 1 and fps is None:
         return Frames(np.arange(1), np.zeros(1), unrelated)
+    last = count - 1 if unrelated or numbers is None else int(numbers[-1])
+    if fps is not None and last * 1000 / fps > LATEST_MS:
+        remedy = "Check --fps and the frames' numbers, or use --stills"
+        raise InputError(path, f"its frame {last:,} lies over a week into the recording", remedy)
     if unrelated:
         time_ms = np.arange(count) * (1000 / fps if fps else np.nan)
         return Frames(np.arange(count), time_ms.round(3), True, poses.images)

@@ -1,6 +1,5 @@
 """`lookwise room`: from videos, photos or keypoint files to who looks at what."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -127,8 +126,8 @@ def code_room(
     workers, scheduler
         As in `code_screen`.
     """
-    if fps is not None and not (math.isfinite(fps) and fps > 0):
-        raise UsageError("The frame rate must be above 0.")
+    if fps is not None and not 0 < fps <= 1000:
+        raise UsageError("The frame rate must be above 0 and at most 1000.")
     if join and stills:
         raise UsageError("Unrelated pictures cannot be joined. Leave out --join or --stills.")
     setup = Setup(fps=fps).updated(model, regions, names, lens, start)
