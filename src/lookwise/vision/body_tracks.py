@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from lookwise.arrays import Array, Floats, Ints
 
@@ -59,6 +58,8 @@ class Tracker:
         free = [track for track in self._open if track.frame < frame]
         matches: dict[int, _Track] = {}
         if free:
+            from scipy.optimize import linear_sum_assignment  # half a second, which a photo saves
+
             fresh = [
                 _Track(-1, frame, *_opening(*piece))
                 for piece in zip(seconds, places, widths, strict=True)
