@@ -10,10 +10,12 @@ from pathlib import Path
 
 import cv2
 import pandas as pd
+import typer
 import videos
 from room.bodies import standing, write_labels, write_openpose
 
 import lookwise
+from lookwise.cli import app
 from lookwise.codes.looks import looks_from_frames
 from lookwise.media.frames import read_frames
 
@@ -48,6 +50,15 @@ def blocks(page):
         text = re.sub(f"^{indent}", "", text, flags=re.M)
         found.append(Block(opening.partition(" ")[0], text, title and title[1]))
     return found
+
+
+def commands_of(group=None, before=()):
+    """Map each command's words to its options."""
+    group = group or typer.main.get_command(app)
+    if not hasattr(group, "commands"):
+        return {before: {name for one in group.params for name in one.opts + one.secondary_opts}}
+    inside = (commands_of(one, (*before, name)) for name, one in group.commands.items())
+    return {words: options for found in inside for words, options in found.items()}
 
 
 def stock(folder):

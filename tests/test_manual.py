@@ -15,11 +15,9 @@ from pathlib import Path
 
 import httpx
 import pytest
-import typer
-from manual import FENCE, PAGES, ROOT, blocks, stock
+from manual import FENCE, PAGES, ROOT, blocks, commands_of, stock
 
 import lookwise
-from lookwise.cli import app
 
 # Its examples need a scheduler, which tests/test_cluster.py starts.
 RUN_HERE = [page for page in PAGES if page.name != "clusters.md"]
@@ -42,15 +40,7 @@ def needs_pytorch(words):
     return words[1:3] == ["train", "room"] or "--network" in words
 
 
-def commands_of(group, before=()):
-    """Map each command's words to its options."""
-    if not hasattr(group, "commands"):
-        return {before: {name for one in group.params for name in one.opts + one.secondary_opts}}
-    inside = (commands_of(one, (*before, name)) for name, one in group.commands.items())
-    return {words: options for found in inside for words, options in found.items()}
-
-
-COMMANDS = commands_of(typer.main.get_command(app))
+COMMANDS = commands_of()
 
 
 def prose(page):

@@ -1,7 +1,14 @@
 """The `Executor` of a Dask cluster. Paths and settings go to it, and files are shared on disk."""
 
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Executor, Future
+from concurrent.futures import (
+    CancelledError,
+    Executor,
+    Future,
+    InvalidStateError,
+    ThreadPoolExecutor,
+)
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from lookwise import __version__
@@ -29,30 +36,38 @@ class Cluster(Executor):
         except (OSError, ValueError) as error:
             cause = f'No Dask scheduler answers at "{scheduler}" ({error})'
             raise UsageError(f"{cause}. Start it, and give the address that it prints.") from error
+        self._suspects = ThreadPoolExecutor(1)
 
     def submit(self, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
         future: Future[Result] = Future()
 
-        def settle(task: Any) -> None:
-            if not future.set_running_or_notify_cancel():
-                return
-            try:
-                future.set_result(task.result())
-            except KilledWorker:
-                future.set_exception(WorkerDied())
-            except CancelledError:
-                lost = f"The scheduler at {self._scheduler} has gone. Start it, and run this again."
-                future.set_exception(LookwiseError(lost))
-            except Exception as error:
-                future.set_exception(error)
+        def send() -> Any:
+            task = self._client.submit(_as_version, __version__, fn, *args, pure=False, **kwargs)
+            future.add_done_callback(lambda _: task.release())
+            return task
 
-        task = self._client.submit(_as_version, __version__, fn, *args, pure=False, **kwargs)
-        task.add_done_callback(settle)
-        future.add_done_callback(lambda _: task.release())
+        def settle(result: Callable[[], Result], alone: bool) -> None:
+            with suppress(InvalidStateError):  # it was cancelled
+                try:
+                    if not future.cancelled():
+                        future.set_result(result())
+                except KilledWorker:
+                    if alone:
+                        future.set_exception(WorkerDied())
+                    else:  # Dask also blames the calls that were only waiting at a dying worker
+                        self._suspects.submit(settle, lambda: send().result(), True)
+                except CancelledError:
+                    lost = f"The scheduler at {self._scheduler} has gone"
+                    future.set_exception(LookwiseError(f"{lost}. Start it, and run this again."))
+                except Exception as error:
+                    future.set_exception(error)
+
+        send().add_done_callback(lambda task: settle(task.result, False))
         return future
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         self._client.close()
+        self._suspects.shutdown(wait, cancel_futures=cancel_futures)
 
 
 def _as_version(version: str, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Result:

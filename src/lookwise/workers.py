@@ -6,10 +6,11 @@ On either, a call that kills its process raises `WorkerDied` and harms no other 
 import os
 import signal
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from multiprocessing import current_process
 from typing import Any, TypeVar
@@ -23,7 +24,7 @@ Result = TypeVar("Result")
 _MOST_WORKERS = 8  # by default: each takes memory, and laptops have few faster cores
 _CLUSTER_WORKERS = 32
 _ATTEMPTS = 2
-_IDLE_S = 60
+_IDLE_S, _WATCH_S = 60, 0.25
 # Otherwise NumPy starts a thread for each core in each process.
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
@@ -120,10 +121,11 @@ def _serve(parent: int) -> None:
     import psutil
 
     def end_with_parent() -> None:
-        try:
-            psutil.Process(parent).wait()
-        finally:
-            os._exit(1)
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(_WATCH_S)
+        os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()

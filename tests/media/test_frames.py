@@ -1,4 +1,7 @@
+import struct
+
 import av
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
@@ -124,3 +127,28 @@ def test_what_is_no_video_is_refused_by_name(tmp_path, content):
     (tmp_path / "bad.mp4").write_bytes(content)
     with pytest.raises(InputError, match=r"bad\.mp4: not a readable video"):
         index_video(tmp_path / "bad.mp4")
+
+
+def test_a_video_over_the_limit_is_refused_before_it_is_decoded(tmp_path):
+    picture = np.zeros((4400, 8200, 3), np.uint8)
+    video = write(tmp_path / "huge.avi", [picture], codec="mjpeg")
+    with pytest.raises(InputError, match=r"huge\.avi: .* 36 megapixels"):
+        index_video(video)
+
+
+@pytest.mark.parametrize("side", [12_700, 60_000])
+def test_a_photo_over_the_limit_is_refused_by_its_header(tmp_path, side):
+    data = bytearray(cv2.imencode(".bmp", np.zeros((4, 4, 3), np.uint8))[1])
+    struct.pack_into("<2i", data, 18, side, side)
+    (tmp_path / "huge.bmp").write_bytes(data)
+    with pytest.raises(InputError, match=r"huge\.bmp: .* 160 megapixels"):
+        next(read_frames(tmp_path / "huge.bmp"))
+
+
+@pytest.mark.parametrize("codec, name", [("libx264", "a.mp4"), ("mjpeg", "a.avi")])
+def test_grey_is_the_brightness_of_the_upright_picture(tmp_path, codec, name):
+    picture = cv2.resize(np.random.default_rng(0).integers(30, 225, (3, 5, 3), np.uint8), (90, 50))
+    turn = 90 if name.endswith("mp4") else None
+    frame = next(read_frames(write(tmp_path / name, [picture], codec=codec, turn=turn)))
+    expected = cv2.cvtColor(frame.picture, cv2.COLOR_RGB2GRAY)
+    assert np.abs(frame.grey.astype(int) - expected).max() <= 3

@@ -9,9 +9,9 @@ import pytest
 from videos import rewrite, write
 
 import lookwise
+from lookwise.batch import Work
 from lookwise.demo import SAMPLES
 from lookwise.media.frames import read_frame_times, read_frames
-from lookwise.vision.face_observer import FaceObserver
 
 SAMPLE = SAMPLES / "infant.mp4"
 TRUTH = pd.read_csv(SAMPLES / "infant.truth.csv")
@@ -73,7 +73,7 @@ def test_the_number_of_workers_changes_nothing(out, tmp_path):
 
 def test_new_settings_need_no_pixels(out, tmp_path, monkeypatch):
     shutil.copytree(out, tmp_path, dirs_exist_ok=True)
-    monkeypatch.delattr(FaceObserver, "watch")
+    monkeypatch.delattr(Work, "run")
     before = pd.read_csv(out / "infant.frames.csv")
     mirrored = frames_of(SAMPLE, tmp_path, mirrored=True)
     assert mirrored["look"].tolist() == before["look"].replace(SWAPPED).tolist()

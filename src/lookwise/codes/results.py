@@ -105,17 +105,20 @@ class Recording:
                 for table, file in zip(tables.values(), table_files, strict=True):
                     save_table(table, staged[file])
                 save_json(run, staged[run_file])
-                changed = [file for file in staged if not has_content_of(file, staged[file])]
-                if changed and tables:
-                    self._remove_drawings()
-                if set(changed) - {run_file} and not amending:
-                    run_file.unlink(missing_ok=True)
-                    changed = [*changed, run_file]
-                for file in dict.fromkeys(changed):
-                    staged[file].replace(file)
-            finally:
+            except BaseException:
                 for scratch in staged.values():
                     scratch.unlink(missing_ok=True)
+                raise
+            same = [file for file in staged if has_content_of(file, staged[file])]
+            if tables and len(same) < len(staged):
+                self._remove_drawings()
+            if set(table_files) - set(same) and not amending:
+                run_file.unlink(missing_ok=True)
+            for file, scratch in staged.items():
+                if file in same and file.exists():
+                    scratch.unlink()
+                else:
+                    scratch.replace(file)
 
     def drawing(self, name: str) -> Path | None:
         """Give the `OVERLAY` or `SKELETON` of the present tables, if one has been drawn."""
