@@ -1,5 +1,7 @@
 """The `lookwise` command. Heavy imports wait inside each command, so that `--help` is quick."""
 
+import io
+import sys
 from typing import Annotated
 
 import typer
@@ -36,3 +38,5 @@ def main(
     ] = False,
 ) -> None:
     """Where people look, from ordinary video. Nothing leaves this machine."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a log file lacks most letters
+        sys.stdout.reconfigure(errors="backslashreplace")
