@@ -157,3 +157,10 @@ def test_codes_with_times_within_trials_are_placed_by_the_trials(tmp_path):
     both = agree(coder, ours, trials=trials)
     assert (both.figures["agreement"], both.recordings["compared_ms"][0]) == (1, 2000)
     assert list(measure(coder, trials=trials).trials["right_ms"]) == [0, 1000]
+
+
+@pytest.mark.parametrize(("target", "has_sides"), [("left", True), ("television", False)])
+def test_sides_are_spoken_of_only_where_there_are_any(tmp_path, cli, target, has_sides):
+    looks_of((target, 2000), person="Ada").to_csv(path := tmp_path / "a.looks.csv", index=False)
+    said = cli("agree", path, path).output
+    assert "agreement" in said and ("participant's" in said) == has_sides

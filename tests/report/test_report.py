@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from formats.coded import put
+from reviewing import Coder
 
 import lookwise
 from lookwise.codes.timeline import Timeline
@@ -79,3 +81,17 @@ def test_a_strip_draws_looks_in_place_and_lost_time_as_missing():
 def test_a_long_recording_makes_no_larger_strip():
     looks = Timeline(np.arange(90_002.0) * 333, np.resize(["left", "right"], 90_001).astype(object))
     assert sum(path.count("M") for path in strip_of(looks).paths.values()) <= STEPS
+
+
+def test_an_exclusion_made_in_review_is_shown_as_text(tmp_path):
+    rows = (f"{n}, left, 0.9" for n in range(30))
+    out = tmp_path / "out"
+    lookwise.refine(put(tmp_path / "a.txt", *rows), out, lookwise.ReadOptions(fps=10))
+    assert "in review" not in lookwise.write_report(out).read_text("utf-8")
+    with lookwise.start_review(out) as server:
+        Coder(server, "a").edit("excluded", reason="<asleep>")
+    lookwise.measure(out, out / "measures")
+    page = lookwise.write_report(out).read_text("utf-8")
+    assert "excluded in review</span> &lt;asleep&gt;" in page
+    assert "A human excluded 1 recording in review" in page
+    assert "and the 1 of excluded recordings" in page

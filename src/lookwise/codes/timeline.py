@@ -13,6 +13,10 @@ SCREEN_LOOKS = (*SIDES, "center", "on", "away", "missing")
 SIDES_NOTE = "Left and right are the participant's: the side of the screen that they look at."
 
 
+def _all_missing(count: int) -> Array:
+    return np.array(["missing"], object).repeat(count)  # `np.full` makes a new string for each
+
+
 @dataclass(frozen=True)
 class Timeline:
     """`targets[i]` holds from `edges[i]` up to `edges[i + 1]`. All other time is `missing`."""
@@ -30,7 +34,7 @@ class Timeline:
         offsets = looks["offset_ms"].to_numpy(float)[order]
         offsets[:-1] = np.minimum(offsets[:-1], onsets[1:])
         edges = np.column_stack([onsets, offsets]).ravel()
-        targets = np.full(len(edges) - 1, "missing", dtype=object)
+        targets = _all_missing(len(edges) - 1)
         targets[::2] = looks["target"].to_numpy(object)[order]
         return cls.joined(edges, targets)
 
@@ -58,7 +62,7 @@ class Timeline:
         """Give the target at each time."""
         place = np.searchsorted(self.edges, time_ms, side="right") - 1
         inside = (place >= 0) & (place < len(self.targets))
-        targets = np.full(len(time_ms), "missing", dtype=object)
+        targets = _all_missing(len(time_ms))
         targets[inside] = self.targets[place[inside]]
         return targets
 

@@ -177,6 +177,7 @@ def coding_from_frames(
         reason=frames["reason"],
         source=frames["source"],
     )
+    check_times(path, looks["offset_ms"])
     return Coding(looks, frames=frames, sides=sides, warnings=warnings)
 
 

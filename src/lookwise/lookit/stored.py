@@ -1,6 +1,7 @@
 """Coding and measuring a Lookit study again, after human work, without its download."""
 
 import json
+import math
 from dataclasses import asdict, fields
 from functools import lru_cache
 from pathlib import Path
@@ -33,7 +34,13 @@ _BEHIND = ".tables-behind"
 _MOST_RESPONSES = 2000
 _EXPORTS = {"eyetrackingr": "eyetrackingr.csv", "peekbank": "peekbank_trials.csv"}
 _SPAN_FIELDS = [field.name for field in fields(Span) if field.name not in ("frame", "video")]
-_PLAIN = {"*": (None, str, bool, int, float)}
+
+
+def _finite(value: Any) -> bool:
+    return isinstance(value, float) and math.isfinite(value)
+
+
+_PLAIN = {"*": (None, str, bool, int, _finite)}
 _SPAN = {
     **dict.fromkeys(["trial", "ended_by", "place"], str),
     **dict.fromkeys(["offset_ms", "audio_ms", "longest_ms"], (None, number)),

@@ -10,6 +10,7 @@ import queue
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
@@ -26,6 +27,7 @@ _OWN_GROUP: dict[str, Any] = {
     "start_new_session": True,
     "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
 }
+_RETRIES = 5
 _PAUSE_S = 0.3  # edits come in bursts
 _LONG_PAUSE_S = 5.0  # measuring a whole study is worth it only in a lull
 
@@ -75,9 +77,18 @@ class Updater:
             }
 
 
+def _patiently(update: Callable[[Path], None], path: Path) -> None:
+    """Windows replaces no file that is open, and the server may be reading one just now."""
+    for _ in range(_RETRIES):
+        with suppress(PermissionError):
+            return update(path)
+        time.sleep(_PAUSE_S)
+    return update(path)
+
+
 def _attempt(update: Callable[[Path], None], path: Path) -> None:
     try:
-        update(path)
+        _patiently(update, path)
         said = ""
     except (LookwiseError, OSError) as error:
         said = str(error)

@@ -17,6 +17,8 @@ from lookwise.formats.poses.layouts import (
 )
 from lookwise.formats.poses.sequence import Gathered, Poses, batches
 
+_FRAMES_AT_ONCE = 50  # each point is a list, and many live lists keep the garbage collector busy
+
 
 def is_mmpose(entry: Any) -> bool:
     return isinstance(entry, dict) and ("instances" in entry or "keypoint_scores" in entry)
@@ -30,7 +32,7 @@ def read_mmpose(entries: Iterable[Any], names: Mapping[str, str]) -> Poses:
         first = [{"frame_id": 0, "instances": [*first, *rest]}]
     gathered = Gathered()
     read: list[int] = []
-    for batch in batches(chain(first, rest)):
+    for batch in batches(chain(first, rest), _FRAMES_AT_ONCE):
         frames = [len(read) + n for n, frame in enumerate(batch) for _ in frame["instances"]]
         people = [person for frame in batch for person in frame["instances"]]
         gathered.add(_people(people, names), frames)

@@ -15,7 +15,6 @@ from lookwise.arrays import Floats, Ints
 from lookwise.codes.shapes import parse_json
 from lookwise.errors import InputError
 
-_BATCH = 1000
 _LARGE_BYTES = 20_000_000  # parsed whole, JSON takes ten times its size
 _NUMBERED = re.compile(r"(.*?)(\d{1,15})(\D*)")
 
@@ -59,9 +58,9 @@ class Gathered:
         return Poses(source, keypoints, frame, numbers, images)
 
 
-def batches(items: Iterable[Any]) -> Iterator[list[Any]]:
+def batches(items: Iterable[Any], size: int = 1000) -> Iterator[list[Any]]:
     items = iter(items)
-    while batch := list(islice(items, _BATCH)):
+    while batch := list(islice(items, size)):
         yield batch
 
 
