@@ -79,6 +79,14 @@ def test_someone_who_drifts_is_carried_to_where_a_reading_puts_them():
     assert reading.reads == 39
 
 
+def test_a_cameras_noise_moves_nobody():
+    noise = np.random.default_rng(0).normal(0, 4, (20, 270, 480, 1)).round()
+    noise[:, 50] = 0  # the row that the estimator reads
+    estimator = RedFigure()
+    seen = noses((room(100) + noise).astype(np.uint8), estimator)
+    assert (seen, estimator.reads) == ([[100]] * 20, 0)
+
+
 def test_a_head_that_changes_is_read_in_that_frame():
     estimator, reads = RedFigure(), []
     follower = BodyFollower(estimator)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -50,7 +50,7 @@ class Body:
 class Tile(Square):
     """A part of a picture to search."""
 
-    has_changed: Callable[[Square], bool] | None = None
+    has_changed: Callable[[Square], bool] = field(default=lambda head: True, compare=False)
     """Whether a head at this place could be new. An estimator may pass over the other places."""
 
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from lookwise.arrays import Array, Floats, Picture
+from lookwise.arrays import Array, Bools, Floats, Picture
 from lookwise.vision.body_estimator import Body
 from lookwise.vision.body_points import HEAD, LEFT_SHOULDER
 
-CHANGE_LEVELS = 16
+_CHANGE_LEVELS = 16
+_RAW_CHANGE_LEVELS = 24  # no halving has smoothed the camera's noise
 _LEAST_HEAD_PX = 11  # a body is judged on the smallest copy that leaves its head this wide
 _CHANGED_SHARE = 0.008
 _HEAD_VIEW = 1.5  # in head widths
@@ -37,6 +38,7 @@ class Shot:
 
 
 def halvings_for(length: float, least: float) -> int:
+    """Tell how often a length can be halved and stay at `least` or more."""
     return int(math.log2(max(length / least, 1)))
 
 
@@ -47,8 +49,10 @@ def window(points: Floats, margin: float, halvings: int) -> Window:
     return slice(top, bottom + 1), slice(left, right + 1)
 
 
-def changed(one: Array, other: Array, levels: int = CHANGE_LEVELS) -> Array:
-    return np.asarray(np.maximum(one, other) - np.minimum(one, other) > levels)
+def changed(one: Array, other: Array, halvings: int) -> Bools:
+    return np.asarray(
+        cv2.absdiff(one, other) > (_CHANGE_LEVELS if halvings else _RAW_CHANGE_LEVELS)
+    )
 
 
 @dataclass(frozen=True)
@@ -71,17 +75,18 @@ class Likeness:
         return cls(body, halvings, *parts, *(shot.grey(halvings)[part].copy() for part in parts))
 
     def is_unchanged(self, shot: Shot) -> bool:
-        grey = shot.grey(self.halvings)
-        if not self.head_pixels.size:
+        if not self.head_pixels.size:  # the head is outside the picture
             return False
+        grey = shot.grey(self.halvings)
         pairs = (self.whole, self.pixels), (self.head, self.head_pixels)
-        shares = (np.count_nonzero(changed(grey[part], old)) / old.size for part, old in pairs)
+        shares = (changed(grey[part], old, self.halvings).mean() for part, old in pairs)
         return bool(sum(shares) < _CHANGED_SHARE)
 
     def carried(self, shot: Shot) -> Body | None:
         """Move the keypoints with the optical flow, if the head and limbs look as they did."""
         if not self.head_pixels.size:
             return None
+        # Point 0 is the whole head, which moves as one: a turn is for the estimator to read.
         body, scale = self.body, 2**self.halvings
         now = np.ascontiguousarray(shot.grey(self.halvings)[self.whole])
         places = np.concatenate([[(body.head.x, body.head.y)], body.keypoints[LEFT_SHOULDER:, :2]])

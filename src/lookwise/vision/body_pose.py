@@ -24,8 +24,8 @@ _WINDOW = np.arange(-3, 4)  # MediaPipe's own, for refining a point on its heat 
 
 # The network's own flag is near 1 for chair legs and floorboards. Its heat maps are not fooled,
 # and a false person changes pose when the crop is mirrored.
-_LEAST_HIT = 0.3
-_LEAST_HIT_AGAIN = 0.45  # in a watched tile, where a person who is passed over gets more chances
+_LEAST_ANCHOR = 0.3  # weak anchors help to place a hit, but alone they are hardly ever a person
+_LEAST_HIT = 0.45
 _LEAST_SCORE = 0.4
 _LEAST_EVIDENCE = 0.84  # the score, plus half of the detector's
 _BEYOND_DOUBT = 0.6
@@ -101,7 +101,7 @@ class PoseNetwork:
 
 def _detect(picture: Picture, tile: Tile) -> list[tuple[float, Floats, Square]]:
     """Give each hit's score, the place of its head, and a crop around its body."""
-    people = PEOPLE.detect(picture, tile, _LEAST_HIT_AGAIN if tile.has_changed else _LEAST_HIT)
+    people = PEOPLE.detect(picture, tile, _LEAST_ANCHOR)
     hits = [(hit.score, hit, _region(*hit.keypoints[:2])) for hit in people]
     if tile.side >= min(picture.shape[:2]) and not tile.angle:
         # A close-up shows too little of the body to detect.
@@ -110,8 +110,7 @@ def _detect(picture: Picture, tile: Tile) -> list[tuple[float, Floats, Square]]:
     return [
         (score, hit.centre, region)
         for score, hit, region in hits
-        if tile.has_changed is None
-        or tile.has_changed(Square(hit.centre[0], hit.centre[1], hit.size))
+        if score >= _LEAST_HIT and tile.has_changed(Square(hit.centre[0], hit.centre[1], hit.size))
     ]
 
 

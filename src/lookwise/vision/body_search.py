@@ -23,6 +23,7 @@ _TILT = 0.7  # radians
 
 _LEAST_THUMBNAIL_PX = 192
 _STIRRED_SIDE = 0.07  # of a tile: the smallest head that the detector finds in it
+_TALLEST = 1.0  # in sides of a tile: something taller that moves is left to a larger tile
 _SEARCHES_A_SWEEP = 32  # every tile gets its turn, for someone who was missed and sits quietly
 _EDGE_LEVELS = 10
 _NEW_SHARE = 0.03  # of the pixels around a head
@@ -85,10 +86,10 @@ class Lookout:
         A curtain or a television moves all day, so a tile then rests for `rest_ms`.
         """
         grey = shot.grey(self._halvings)
-        stirred, self._before = changed(grey, self._before), grey
+        stirred, self._before = changed(grey, self._before, self._halvings), grey
         for body in (*self._bodies, *bodies):
             stirred[window(body.keypoints[:, :2], 1.2 * body.head.side, self._halvings)] = False
-        free = self._free_of(bodies)
+        free, heights = self._free_of(bodies), _heights(stirred) * 2**self._halvings
         self._searches += 1
         due = []
         for number, watched in enumerate(self._watched, self._searches):
@@ -101,6 +102,7 @@ class Lookout:
                 watched.background = np.where(free, grey, watched.background)
             elif rested and np.count_nonzero(stirred[watched.part]) >= least:
                 new = _new_edges(grey, watched.background) & stirred
+                new &= heights <= _TALLEST * watched.tile.side
                 if np.count_nonzero(new[watched.part]) < least / 2:
                     continue
                 watched.stirred_ms = shot.time_ms
@@ -123,6 +125,13 @@ class Lookout:
             width = math.ceil(_LIMB_WIDTH * body.head.side / scale)
             cv2.polylines(covered, list(limbs), False, 1, width)
         return np.asarray(covered == 0)
+
+
+def _heights(stirred: Bools) -> Array:
+    """Give for each pixel the height of the moving thing that it is part of."""
+    joined = cv2.dilate(stirred.astype(np.uint8), np.ones((3, 3), np.uint8))
+    _, things, boxes, _ = cv2.connectedComponentsWithStats(joined)
+    return np.asarray(boxes[things, cv2.CC_STAT_HEIGHT])
 
 
 def _new_edges(grey: Array, before: Array) -> Bools:
