@@ -13,10 +13,10 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-import av
 import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
+from benchmarks.speed_inputs import repeated
 from lookwise.codes.files import sha256_of, write_json
 from lookwise.codes.results import HUMAN, OBSERVATIONS, Recording
 from lookwise.demo import SAMPLES
@@ -53,26 +53,13 @@ PRESS = """async (key) => {
 }"""
 
 
-def repeat_video(path: Path) -> None:
-    with av.open(str(path), "w") as out:
-        for turn in range(REPEATS):
-            with av.open(str(SAMPLE)) as source:
-                stream = source.streams.video[0]
-                copy = out.streams[0] if turn else out.add_stream_from_template(stream)
-                shift = round(turn * SAMPLE_MS / 1000 / stream.time_base)
-                for packet in (packet for packet in source.demux(stream) if packet.size):
-                    packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
-                    packet.stream = copy
-                    out.mux(packet)
-
-
 def build(folder: Path) -> None:
     out, video = folder / "results", folder / "hour.mp4"
     short = code_screen(SAMPLE, out).results[0].recording
     for number in range(RECORDINGS - 2):
         for ending in ("run.json", "frames.csv", "looks.csv", "doubts.csv"):
             shutil.copy(short.file(ending), out / f"child{number:03}.{ending}")
-    repeat_video(video)
+    repeated(SAMPLE, video, REPEATS * SAMPLE_MS / 1000)
     hour, seen = Recording(video, "hour", out), read_observations(short.file(OBSERVATIONS))
     store, files = hour.file(OBSERVATIONS), [f"{turn}.npz" for turn in range(REPEATS)]
     store.mkdir(exist_ok=True)

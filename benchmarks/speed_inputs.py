@@ -1,13 +1,15 @@
-"""The rendered videos that `benchmarks.speed` times. Each is made once, and none is looped."""
+"""The videos on which speed and memory are measured."""
 
 import shutil
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 
+import av
 import cv2
 
-from lookwise.media.frames import read_frames
+from lookwise.media.frames import Frame, read_frames
 from recipes.render.webcam import encoder_options, write_video
 
 FPS = 30
@@ -27,7 +29,7 @@ def rendered(path: Path, person: int, size: tuple[int, int], seconds: int) -> Pa
     return path
 
 
-def clips_of(video: Path, folder: Path, count: int) -> Path:
+def clips_of(video: Path, folder: Path, clips: int) -> Path:
     """Give a folder of ten-second clips: the pieces of one video, in turn.
 
     lookwise shares nothing between two inputs, so a piece costs as much each time it comes.
@@ -35,16 +37,41 @@ def clips_of(video: Path, folder: Path, count: int) -> Path:
     if not folder.exists():
         frames, pieces = read_frames(video), []
         while len(piece := list(islice(frames, CLIP_FRAMES))) == CLIP_FRAMES:
-            pieces.append(path := folder.with_suffix(".pieces") / f"{len(pieces)}.mp4")
-            timed = (
-                (cv2.cvtColor(frame.picture, cv2.COLOR_RGB2YUV_I420), {"time_ms": n * 1000 // FPS})
-                for n, frame in enumerate(piece)
-            )
-            write_video(path, timed, FPS, encoder_options(path, _LOSS))
+            pieces.append(_written(piece, folder.with_suffix(".pieces") / f"{len(pieces)}.mp4"))
         folder.mkdir()
-        for number in range(count):
+        for number in range(clips):
             shutil.copy(pieces[number % len(pieces)], folder / f"{number:03}.mp4")
     return folder
+
+
+def opening_of(video: Path, path: Path, frames: int) -> Path:
+    return _written(islice(read_frames(video), frames), path)
+
+
+def _written(frames: Iterable[Frame], path: Path) -> Path:
+    timed = (
+        (cv2.cvtColor(frame.picture, cv2.COLOR_RGB2YUV_I420), {"time_ms": number * 1000 // FPS})
+        for number, frame in enumerate(frames)
+    )
+    write_video(path, timed, FPS, encoder_options(path, _LOSS))
+    return path
+
+
+def repeated(video: Path, path: Path, seconds: float) -> Path:
+    """Copy a video's packets again and again. It is for memory and pages, never for speed."""
+    with av.open(str(video)) as source, av.open(str(path), "w") as target:
+        stream = source.streams.video[0]
+        copy, packets = target.add_stream_from_template(stream), list(source.demux(stream))
+        packets = [(bytes(p), p.pts, p.dts, p.is_keyframe) for p in packets if p.size]
+        for offset in count(0, stream.duration):
+            for data, pts, dts, is_key in packets:
+                if (pts + offset) * stream.time_base >= seconds:
+                    return path
+                packet = av.Packet(data)
+                packet.pts, packet.dts, packet.is_keyframe = pts + offset, dts + offset, is_key
+                packet.stream, packet.time_base = copy, stream.time_base
+                target.mux(packet)
+    return path
 
 
 def photo_of(video: Path, path: Path) -> Path:
