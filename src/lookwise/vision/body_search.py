@@ -131,7 +131,7 @@ def _heights(stirred: Bools) -> Array:
     """Give for each pixel the height of the moving thing that it is part of."""
     joined = cv2.dilate(stirred.astype(np.uint8), np.ones((3, 3), np.uint8))
     _, things, boxes, _ = cv2.connectedComponentsWithStats(joined)
-    return np.asarray(boxes[things, cv2.CC_STAT_HEIGHT])
+    return np.asarray(boxes[:, cv2.CC_STAT_HEIGHT].take(things.astype(int)))
 
 
 def _new_edges(grey: Array, before: Array) -> Bools:
