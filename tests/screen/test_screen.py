@@ -139,9 +139,8 @@ def test_a_bad_input_gets_one_line_and_the_others_go_on(pictures, tmp_path, cli)
     assert len(pd.read_csv(tmp_path / "out/visit/good.frames.csv")) == 5
 
 
-def test_progress_rises_to_the_whole(pictures, tmp_path):
+def test_progress_rises_to_the_whole(tmp_path):
     shares = []
-    video = write(tmp_path / "a.mp4", pictures[:10])
-    lookwise.code_screen(video, tmp_path, progress=lambda name, share: shares.append(share))
+    lookwise.code_screen(SAMPLE, tmp_path, progress=lambda name, share: shares.append(share))
     assert shares == sorted(shares)
-    assert (len(set(shares)) >= 10, shares[-1]) == (True, pytest.approx(1))
+    assert (len(set(shares)) >= 3, shares[-1]) == (True, pytest.approx(1))

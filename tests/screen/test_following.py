@@ -1,0 +1,51 @@
+"""Skipping the mesh, and choosing among the faces that were followed."""
+
+import numpy as np
+import pytest
+from videos import write
+
+from benchmarks.screen_skipping import coded, shifts_of
+from lookwise.demo import SAMPLES
+from lookwise.media.frames import read_frames
+from lookwise.screen.participant import Tracklet, youngest
+from lookwise.vision import face_finding
+from lookwise.vision.face_observer import FaceObserver
+
+SAMPLE = SAMPLES / "infant.mp4"
+
+
+def test_skipping_changes_no_shift(tmp_path):
+    full, skipped = (coded([SAMPLE], tmp_path, skipping)["infant"] for skipping in (False, True))
+    assert len(shifts_of(full["look"])) >= 4
+    assert shifts_of(skipped["look"]) == shifts_of(full["look"])
+    assert not skipped["gaze_yaw_deg"].equals(full["gaze_yaw_deg"])
+
+
+def test_a_steady_face_is_fitted_in_under_half_of_the_frames(monkeypatch):
+    fits, fit = [], face_finding.fit_mesh
+    monkeypatch.setattr(face_finding, "fit_mesh", lambda *given: fits.append(1) or fit(*given))
+    sightings = list(FaceObserver().watch(list(read_frames(SAMPLE))[:45]))
+    assert [len(sighting.candidates) for sighting in sightings] == [1] * 45
+    assert 0 < len(fits) < 45 / 2
+
+
+@pytest.mark.parametrize("frame", [5, 6, 7, 8])
+def test_a_glance_of_one_frame_is_seen_wherever_it_falls_in_a_stride(tmp_path, frame):
+    frames = list(read_frames(SAMPLE))
+    pictures = [frames[20].picture] * 14
+    pictures[frame] = frames[80].picture
+    video = write(tmp_path / "glance.mp4", pictures, np.arange(14) * 33, options={"crf": "12"})
+    seen = [list(FaceObserver(skipping=s).watch(read_frames(video))) for s in (True, False)]
+    yaw, full = np.array([[one.candidates[0]["gaze_deg"][0] for one in run] for run in seen])
+    assert np.flatnonzero(yaw < 0).tolist() == [frame]
+    assert yaw[frame] == pytest.approx(full[frame], abs=0.01)
+
+
+def test_clutter_that_looks_young_does_not_displace_a_clear_older_face():
+    def tracklet(maturity, precision, seconds, standing):
+        return Tracklet(np.arange(9), maturity, precision, np.zeros(2), 100, seconds, standing)
+
+    older, clutter = tracklet(2.6, 400, 70, 9.5), tracklet(1.7, 0.01, 0.02, 6.6)
+    assert youngest([clutter, older]) is older
+    infant = tracklet(0.8, 5, 1, 9)
+    assert youngest([clutter, older, infant]) is infant
