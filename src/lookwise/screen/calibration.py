@@ -33,6 +33,9 @@ _AWAY_SD = (28.0, 22.0)
 # takes them as tight, so that stray places cannot pull it. Coding takes them as loose.
 _FITTING, _CODING = (0.98, 0.14), (0.85, 0.25)
 _ONE_STIMULUS = (0.3, 0.45)  # it may fill the screen
+# The network's spread includes each face's constant error in pitch, which a fit takes out. What is
+# left is under this share in nine of ten validation recordings.
+_LEFT_BY_A_FIT = (1.0, 0.6)
 
 _MOST_SAMPLES = 200
 _PLACE_DEG = 4.0
@@ -111,6 +114,8 @@ class Screen:
     def likelihoods(self, track: FaceTrack) -> Floats:
         """Give the density of each frame's gaze under each look, or NaN where it has none."""
         gaze, sd = self.aim(track)
+        if self.eye_span_share is not None:
+            sd = sd * _LEFT_BY_A_FIT
         unsure = np.hypot(sd, (self.boundary_sd_deg, self.pitch_sd_deg))
         where = (self.boundary_deg, self.side_deg, self.pitch_deg)
         return np.column_stack(
