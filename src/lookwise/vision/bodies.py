@@ -11,7 +11,7 @@ from lookwise.media.frames import Frame
 from lookwise.vision import body_face
 from lookwise.vision.body_estimator import BodyEstimator
 from lookwise.vision.body_following import BodyFollower, Person, Seen, find_people
-from lookwise.vision.body_motion import Shot
+from lookwise.vision.body_motion import Shot, is_inside
 from lookwise.vision.body_pose import PoseNetwork
 from lookwise.vision.body_search import tiles_of
 from lookwise.vision.networks import HASHES
@@ -57,7 +57,6 @@ class BodyObserver:
 
 def row_of(picture: Picture, person: Person) -> Row:
     keypoints = person.body.keypoints.copy()
-    inside = (keypoints[:, :2] >= 0) & (keypoints[:, :2] < picture.shape[1::-1])
-    keypoints[:, 2] *= inside.all(axis=1)
+    keypoints[:, 2] *= is_inside(keypoints, picture)
     face = person.face.measures if person.face else body_face.no_faces(1)[0]
     return {"keypoints": keypoints, "score": np.float32(person.body.score), "face": face}

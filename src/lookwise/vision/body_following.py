@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from lookwise.arrays import Picture
 from lookwise.vision.body_estimator import Body, BodyEstimator, Crowded, Tile, is_among
 from lookwise.vision.body_face import Face, find_face, follow_face
-from lookwise.vision.body_motion import Likeness, Shot
-from lookwise.vision.body_points import MOST_PEOPLE
+from lookwise.vision.body_motion import Likeness, Shot, is_inside
+from lookwise.vision.body_points import LEFT_SHOULDER, MOST_PEOPLE, RIGHT_SHOULDER
 from lookwise.vision.body_search import Lookout
 
 REREAD_MS = 1000
@@ -148,7 +148,15 @@ class BodyFollower:
             earlier = self._follow(person, shot, people)
             if earlier is None or is_among(earlier.body, _bodies(people)):
                 return
+            # Of a head alone at the picture's edge, the estimator is sure and mostly wrong.
+            if _shows_shoulders(person.body, shot) and not _shows_shoulders(earlier.body, shot):
+                return
             people.append(person := earlier)
+
+
+def _shows_shoulders(body: Body, shot: Shot) -> bool:
+    shoulders = body.keypoints[[LEFT_SHOULDER, RIGHT_SHOULDER]]
+    return bool(is_inside(shoulders, shot.picture).any())
 
 
 def _bodies(people: Iterable[Person]) -> list[Body]:

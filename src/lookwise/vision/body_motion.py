@@ -37,6 +37,11 @@ class Shot:
         return self._greys[halvings]
 
 
+def is_inside(keypoints: Floats, picture: Picture) -> Bools:
+    places = keypoints[:, :2]
+    return np.asarray(((places >= 0) & (places < picture.shape[1::-1])).all(axis=1))
+
+
 def halvings_for(length: float, least: float) -> int:
     """Tell how often a length can be halved and stay at `least` or more."""
     return int(math.log2(max(length / least, 1)))
