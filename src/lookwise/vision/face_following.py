@@ -102,17 +102,17 @@ def _follow(face: Face, seen_ms: float, stride: Sequence[Frame]) -> list[Face]:
         return [*(_interpolate(face, end, share) for share in shares), end]
     path = []
     for frame in stride:
-        picture = frame.picture
-        if (found := refind(picture, face) or _after_a_jerk(picture, face)) is None:
+        if (found := _step(frame.picture, face)) is None:
             break
         path.append(face := found)
     return path
 
 
-def _after_a_jerk(picture: Picture, face: Face) -> Face | None:
-    """Look further afield for a face that was clear a frame ago."""
-    wider = replace(face.region, side=_JERK * face.region.side)
-    return None if face.detection else look_closely(picture, wider, _SURE_SCORE)
+def _step(picture: Picture, face: Face) -> Face | None:
+    """Find a neighbouring frame's face, and look further afield in case the child jerked."""
+    if (found := refind(picture, face)) or not face.has_been_clear:
+        return found
+    return look_closely(picture, replace(face.region, side=_JERK * face.region.side), _SURE_SCORE)
 
 
 def _is_steady(start: Face, end: Face) -> bool:
@@ -133,7 +133,7 @@ def _interpolate(start: Face, end: Face, share: float) -> Face:
 
 def _follow_backward(face: Face, held: deque[Seen]) -> None:
     for frame, faces in reversed(held):
-        earlier = refind(frame.picture, face)
+        earlier = _step(frame.picture, face)
         if earlier is None or any(other.is_at(earlier.region) for other in faces):
             return
         faces.append(face := earlier)
