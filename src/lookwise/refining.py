@@ -117,7 +117,7 @@ def _refine_one(codes: Codes, recording: Recording, options: ReadOptions) -> Ref
         raise InputError(codes.path, cause, "Use another output folder")
     single = bool((codes.frames["look"] == "on").any())
     seen = codes.frames[codes.frames["look"] != "missing"]
-    with_confidence = seen.empty or seen["confidence"].notna().mean() > 0.9
+    with_confidence = seen.empty or bool(seen["confidence"].notna().mean() > 0.9)
     learned = codes.format.startswith("icatcher") and with_confidence and not single
     refined = refine_frames(
         codes.frames, default_time_model(), icatcher_model() if learned else None

@@ -65,6 +65,13 @@ TABLES = {
 }
 
 
+def uncrashed(outcome):
+    """A batch lists a crash among its failures, where it would pass for a refusal."""
+    for failure in getattr(outcome, "failures", ()):
+        assert "Please report" not in failure.remedy, failure.cause
+    return outcome
+
+
 def use_codes(path, out, random, **options):
     options = ReadOptions(**{"fps": 10, "sides": "participant"} | options)
     codes = lookwise.read_codes(path, options, sides_if_open=True)
@@ -75,7 +82,7 @@ def use_codes(path, out, random, **options):
     if random is None:
         return
     options = replace(options, sides=codes.file_sides)
-    random.choice(
+    action = random.choice(
         [
             partial(write_codes, codes, out / "written", random.choice(WRITERS), fps=10),
             partial(lookwise.measure, path, None, options),
@@ -83,7 +90,8 @@ def use_codes(path, out, random, **options):
             partial(lookwise.agree, path, path, options),
             partial(lookwise.refine, path, out, options),
         ]
-    )()
+    )
+    uncrashed(action())
 
 
 def coding_files(folder):
@@ -124,7 +132,7 @@ def room_files(folder):
 
     def use(path, out, random, option=None):
         given = {"inputs": mmpose, option: path} if option else {"inputs": path}
-        batch = lookwise.code_room(out=out, fps=10, workers=1, **given)
+        batch = uncrashed(lookwise.code_room(out=out, fps=10, workers=1, **given))
         assert random or not batch.failures
         for one in batch.results:
             assert one.gaze["time_ms"].between(0, LATEST_MS).all()
@@ -163,7 +171,12 @@ def room_files(folder):
 def screen_models(folder):
     model, settings = LabModel(Prior(), default_time_model(), None), ScreenSettings()
     model_files.save_model(model, folder / "lab.npz", settings, {})
-    yield folder / "lab.npz", lambda path, *_: model_files.load_model(path, settings)
+
+    def use(path, out, random):
+        batch = lookwise.code_screen(SAMPLE.with_name("infant.mp4"), folder / "coded", model=path)
+        assert not batch.failures and batch.results[0].frames["p_left"].notna().any()
+
+    yield folder / "lab.npz", use
 
 
 def use_download(paths, out, design=None):

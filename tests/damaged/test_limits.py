@@ -134,6 +134,7 @@ def test_a_lookit_trial_that_lies_days_into_its_video_is_skipped(tmp_path):
         ([TABLE, '0,2000,left,"fussy', "2000,4000,right,"], "line 2 runs on to the end"),
         ([TABLE, "0,2000,left,", "\0" * 40], "damaged"),
         (["0, left, 0.9", "1, left, 0.9", "2, left, 0.9"] * 2 + ["\0" * 40], "damaged"),
+        (["Tr Num,Target Side,CritOnset,F.33,F0", "1,L,100,1,0"], "lost its minus sign"),
         ([TABLE + "," * MOST_COLUMNS, "0,2000,left,"], "over 20,000 columns"),
         (["#4", "look (NOMINAL,true,)", "999:00:00:000,999:00:01:000,left"], "within a week"),
     ],

@@ -36,6 +36,16 @@ def test_older_icatcher_has_two_columns_and_starts_late(tmp_path):
     assert read(path, fps=10) == [("right", 400, 500), ("away", 500, 600)]
 
 
+def test_a_confidence_may_have_an_exponent(tmp_path):
+    codes = read_codes(put(tmp_path / "a.txt", "0, left, 9E-01"), ReadOptions(fps=10))
+    assert list(codes.looks["confidence"]) == [0.9]
+
+
+def test_a_humans_frames_are_known_in_any_letter_case(tmp_path):
+    path = put(tmp_path / "a.csv", "frame,time_ms,look,source", "0,0,left,Human")
+    assert list(read_codes(path).frames["source"]) == ["human"]
+
+
 def test_icatchers_on_without_a_face_is_missing(tmp_path):
     path = put(tmp_path / "a.txt", "0, on, -1.00", "1, on, 0.90", "2, off, 0.80")
     assert [look for look, *_ in read(path, fps=10)] == ["missing", "on", "away"]

@@ -134,7 +134,7 @@ def test_a_model_file_is_plain_data_that_round_trips(saved):
         ({"layout": "single"}, "--layout single"),
         ({"mirrored": True}, "--not-mirrored"),
         ({"prior": {"side_deg": -1}}, "not positive"),
-        ({"prior": {"pitch_deg": float("nan")}}, "not finite"),
+        ({"prior": {"pitch_deg": float("nan")}}, "cannot be nan"),
     ],
 )
 def test_a_model_that_does_not_suit_is_refused(saved, change, message):

@@ -225,3 +225,10 @@ def test_real_output_comes_closer_to_a_human(shared, tmp_path):
     after = agree(folder / "coder1", tmp_path).figures["agreement"]
     before = [agree(folder / "coder1", file, AT_30).figures["agreement"] for file in files]
     assert after > np.mean(before) + 0.01
+
+
+def test_older_icatcher_output_without_confidences_is_refined_by_its_labels(tmp_path):
+    path = tmp_path / "a.txt"
+    path.write_text("".join(f"{n}, left\n" for n in range(30)), encoding="utf-8")
+    (result,) = refine(path, tmp_path / "out", ReadOptions(fps=10)).results
+    assert (result.observation_model, list(result.looks["target"])) == ("plain", ["right"])

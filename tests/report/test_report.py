@@ -94,4 +94,4 @@ def test_an_exclusion_made_in_review_is_shown_as_text(tmp_path):
     page = lookwise.write_report(out).read_text("utf-8")
     assert "excluded in review</span> &lt;asleep&gt;" in page
     assert "A human excluded 1 recording in review" in page
-    assert "and the 1 of excluded recordings" in page
+    assert "and 1 that the exclusion in review covers" in page

@@ -51,7 +51,8 @@ def test_a_streamed_file_reads_as_a_small_one_does(tmp_path, monkeypatch, layout
     }[layout]
     whole = read_poses(file := write(tmp_path / "pose.json", content))
     monkeypatch.setattr("lookwise.formats.poses.sequence._LARGE_BYTES", 0)
-    monkeypatch.setattr("lookwise.formats.poses.sequence._BATCH", 2)
+    monkeypatch.setattr("lookwise.formats.poses.coco._PEOPLE_AT_ONCE", 2)
+    monkeypatch.setattr("lookwise.formats.poses.mmpose._FRAMES_AT_ONCE", 2)
     streamed = read_poses(file)
     np.testing.assert_array_equal(streamed.keypoints, whole.keypoints)
     np.testing.assert_allclose(np.diff(streamed.keypoints[:, 0, 0]), [1, 1, 2, 2], atol=1e-3)

@@ -52,11 +52,11 @@ def looks_from_frames(
     lasting = np.flatnonzero(offsets > onsets)
     frame, is_gap = lasting // 2, lasting % 2 == 1
 
-    def spread(values: ArrayLike, kind: type | None = object) -> Array:
+    def spread(values: ArrayLike, kind: type = object) -> Array:
         return np.broadcast_to(np.asarray(values, kind), len(time_ms))[frame]
 
     labels = {"target": spread(target), "reason": spread(reason), "source": spread(source)}
-    sureness = spread(confidence, None) * 1.0
+    sureness = spread(confidence, float)
     labels["target"][is_gap], labels["reason"][is_gap], sureness[is_gap] = (
         "missing",
         NO_VIDEO,

@@ -27,7 +27,8 @@ _REASONS = {"none": "no prediction", "noface": "no face", "nobabyface": "no chil
 _WORDS = dict.fromkeys(_REASONS, "missing") | {"off": "away"}
 _NO_CONFIDENCE = -1.0
 _ROW = re.compile(
-    r'\s*"?(\d{1,9})"? *[,;\t] *"? *([A-Za-z]+) *"?(?: *[,;\t] *"? *(-?\d+(?:[.,]\d+)?)"?)?[\s,;]*'
+    r'\s*"?(\d{1,9})"? *[,;\t] *"? *([A-Za-z]+) *"?'
+    r'(?: *[,;\t] *"? *(-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?)"?)?[\s,;]*'
 )
 
 

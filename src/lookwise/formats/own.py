@@ -67,7 +67,7 @@ def read_frames(path: Path, options: ReadOptions, recording: RecordingFacts) -> 
             "time_ms": table.times("time_ms"),
             "look": translate(path, table.text("look"), options),
             "reason": table.text("reason"),
-            "source": table.text("source", default="model"),
+            "source": table.text("source", default="model").str.lower(),
         }
     )
     for name in _PROBABILITIES:

@@ -15,7 +15,14 @@ from lookwise.errors import InputError
 from lookwise.formats.model import Coding, ReadOptions, Sides
 from lookwise.formats.recording import RecordingFacts
 from lookwise.formats.spans import looks_from_spans, times_of_frames, translate
-from lookwise.formats.tables import HEAD_CHARACTERS, Table, find_header, read_table, read_text
+from lookwise.formats.tables import (
+    HEAD_CHARACTERS,
+    Table,
+    find_header,
+    listed,
+    read_table,
+    read_text,
+)
 from lookwise.formats.tracks import one_observation
 
 LONG_HEADER = [["trial_number"], ["time"], ["time_centered"], ["response"]]
@@ -88,6 +95,11 @@ def _wide_frames(table: Table) -> pd.DataFrame:
         for key, title in table.titles.items()
         if (match := re.fullmatch(r"[Ff](-?\d{1,9})", title))
     }
+    if unsigned := [
+        title for title in table.titles.values() if re.fullmatch(r"[Ff][ ._]\d+", title)
+    ]:
+        cause = f"the column {listed(unsigned[:1])} seems to have lost its minus sign"
+        raise InputError(table.path, cause, "Export it again. In R, read with check.names = FALSE")
     # peyecoder moves the word's onset up to the next frame.
     word_frames = np.ceil((table.times(table.need("crit_onset", "critonset")) / _FRAME_MS).round(6))
     rows, lines = [], []

@@ -25,7 +25,7 @@ class Lens:
         try:
             matrix = np.array(content["camera_matrix"], float).reshape(3, 3)
             distortion = np.array(content["distortion"], float).ravel()
-            model = content.get("model", "standard")
+            model = content.get("model", "standard").lower()
             if len(distortion) not in _COEFFICIENTS[model]:
                 raise ValueError(f"{len(distortion)} distortion coefficients")
             if not (np.abs([*matrix.flat, *distortion]) < FARTHEST_PX).all():

@@ -103,8 +103,10 @@ def _lab_model(about: dict[str, Any], arrays: dict[str, Array]) -> LabModel:
     positive = (prior.boundary_sd_deg, prior.side_deg, prior.log_side_sd, prior.pitch_sd_deg)
     if not all(np.isfinite(values).all() for values in arrays.values()):
         raise ValueError("some of its numbers are not finite")
-    if min(*positive, time.side_ms, time.away_ms, time.evidence_ms) <= 0:
+    if min(*positive, time.side_ms, time.away_ms, time.evidence_ms, time.sharpness) < 0.001:
         raise ValueError("a length or spread is not positive")
+    if max(prior.log_side_sd, time.sharpness) > 10:
+        raise ValueError("a spread or power is far too large")
     if not all(0 <= chance <= 1 for chance in (time.side_to_away, *time.unseen_away)):
         raise ValueError("a chance is not from 0 to 1")
     return LabModel(

@@ -8,12 +8,13 @@ from lookwise.formats.poses.sequence import Gathered, Poses, batches, order_name
 
 LEAST_CONFIDENCE = 0.3
 """Top-down tools place every point, seen or not. MMPose draws none under this."""
+_PEOPLE_AT_ONCE = 1000
 
 
 def read_results(entries: Iterable[Any]) -> Poses:
     gathered, alphapose = Gathered(), False
     places: dict[str, int] = {}
-    for batch in batches(entries):
+    for batch in batches(entries, _PEOPLE_AT_ONCE):
         points = from_coco(stack_people([entry["keypoints"] for entry in batch]))
         frames = [places.setdefault(str(entry["image_id"]), len(places)) for entry in batch]
         gathered.add(scale_confidences(points, LEAST_CONFIDENCE), frames)

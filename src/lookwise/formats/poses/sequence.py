@@ -58,7 +58,7 @@ class Gathered:
         return Poses(source, keypoints, frame, numbers, images)
 
 
-def batches(items: Iterable[Any], size: int = 1000) -> Iterator[list[Any]]:
+def batches(items: Iterable[Any], size: int) -> Iterator[list[Any]]:
     items = iter(items)
     while batch := list(islice(items, size)):
         yield batch
