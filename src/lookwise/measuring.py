@@ -1,11 +1,11 @@
 """`measure`: trial tables from our codes or anyone's."""
 
 import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -118,8 +118,8 @@ def measure(
         warnings.append(
             f"{trials} has trials for recordings with no codes: {listed(source.unused)}."
         )
-    with scratch_folder(Path(tempfile.gettempdir() if out is None else out)) as scratch:
-        output = Output(scratch)
+    with TemporaryDirectory() if out is None else scratch_folder(Path(out), "measure") as scratch:
+        output = Output(Path(scratch))
         for done, file in enumerate(files):
             if progress:
                 progress(file.name, done / len(files))

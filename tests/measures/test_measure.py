@@ -56,7 +56,12 @@ def test_a_study_gives_its_tables_and_exports(tmp_path, cli, study):
     assert list(counts) == [60, 60, 20, 20]
 
     assert cli("measure", tmp_path / "codes", "-o", out).exit_code == 0
-    assert {p.name for p in out.iterdir()} == {"trials.csv", "recordings.csv", "measure.json"}
+    assert {p.name for p in out.iterdir()} == {
+        "trials.csv",
+        "recordings.csv",
+        "measure.json",
+        ".locks",
+    }
 
 
 def test_a_labs_trials_are_on_the_players_clock_and_our_own_are_not(tmp_path, study):

@@ -2,23 +2,26 @@
 
 import re
 import shutil
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from lookwise.codes.files import lock_on, scratch_of
 
 FORBIDDEN_IN_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]')
 
 
 @contextmanager
-def scratch_folder(parent: Path) -> Iterator[Path]:
-    """Yield a hidden folder, and remove it afterwards.
+def scratch_folder(parent: Path, purpose: str) -> Iterator[Path]:
+    """Yield a hidden folder, to one run at a time, and remove it and what a killed run left.
 
     On Windows, a file that is moved out of one of `tempfile`'s folders stays closed to colleagues.
     """
-    folder = parent / f".{uuid.uuid4().hex[:12]}"
-    folder.mkdir(parents=True)
-    try:
-        yield folder
-    finally:
+    folder = scratch_of(parent / f"{purpose} folder")
+    with lock_on(folder):
         shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)

@@ -3,6 +3,7 @@
 import re
 import shutil
 import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -62,14 +63,26 @@ class Member:
         if entry.file_size > min(allowed, most):
             cause = f"it would unpack to {entry.file_size / 2**20:,.0f} MB, unlike Lookit's files"
             raise InputError(self.shown, cause, _TRUSTED)
-        if place.is_file() and place.stat().st_size == entry.file_size:
+        if place.is_file() and _checksum(place) == entry.CRC:
             return place
         try:
-            with atomic(place) as scratch, archive.open(entry) as source, scratch.open("wb") as out:
+            with (
+                atomic(place, locked=True) as scratch,
+                archive.open(entry) as source,
+                scratch.open("wb") as out,
+            ):
                 shutil.copyfileobj(source, out)  # zipfile stops at the size that is stated
         except ZIP_DAMAGE as error:
             raise InputError(self.shown, f"it cannot be unpacked ({error})", _AGAIN) from error
         return place
+
+
+def _checksum(path: Path) -> int:
+    crc = 0
+    with path.open("rb") as file:
+        while data := file.read(2**20):
+            crc = zlib.crc32(data, crc)
+    return crc
 
 
 @dataclass

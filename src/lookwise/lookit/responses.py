@@ -2,13 +2,13 @@
 
 import math
 import re
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from lookwise.codes.portable import scratch_folder
 from lookwise.codes.shapes import parse_json
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.tables import HEAD_CHARACTERS, column_key, find_header, read_table, read_text
@@ -81,9 +81,9 @@ def read_responses(files: Sequence[Member], scratch_in: Path) -> dict[str, Respo
     """Read every file that holds responses. If any says that one is withdrawn, it is."""
     responses: dict[str, Response] = {}
     frames: dict[str, list[Frame]] = defaultdict(list)
-    with tempfile.TemporaryDirectory(dir=scratch_in, prefix=".") as scratch:
+    with scratch_folder(scratch_in, "responses") as scratch:
         for member in files:
-            place = Path(scratch, f"unpacked{member.suffix}")
+            place = scratch / f"unpacked{member.suffix}"
             place.unlink(missing_ok=True)
             try:
                 found = list(_read_file(member.on_disk(place), member.suffix))

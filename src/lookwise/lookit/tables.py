@@ -173,7 +173,7 @@ def publish(
     )
     summaries = pd.DataFrame([part.summary for part in parts] or {"response": []}).round(4)
     left_out = pd.DataFrame(skipped, columns=list(Skip._fields))
-    with scratch_folder(folder.path) as scratch:
+    with scratch_folder(folder.path, "tables") as scratch:
         output = Output(scratch)
         for part in measured:
             name = part.summary["response"]

@@ -64,7 +64,7 @@ def _keep_uncorrected(recording: Recording) -> Path:
     if not kept.is_dir():
         for ending in ("frames.csv", DOUBTS):  # a damaged table must not become the original
             read_stored_table(recording.file(ending))
-        with scratch_folder(kept.parent) as scratch:
+        with scratch_folder(kept.parent, kept.name) as scratch:
             (copy := scratch / kept.name).mkdir()
             for ending in ("frames.csv", DOUBTS, "run.json"):
                 shutil.copyfile(recording.file(ending), copy / ending)
