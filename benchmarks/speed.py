@@ -59,12 +59,13 @@ def medians(*timers: Timer) -> list[float]:
 def rates(job: str, ours: float, peer: str, theirs: float, target: float | None) -> list[str]:
     aim = "" if target is None else f"{target:g}{'' if ours / theirs >= target else ', missed'}"
     shown = f"{theirs:.1f}" if theirs < 10 else f"{theirs:.0f}"
-    return [job, f"{ours:.0f} fps", f"{peer}: {shown} fps", f"**{ours / theirs:.2f}**", aim]
+    return [job, f"{ours:.0f} fps", f"{peer}: {shown} fps", f"**{ours / theirs:.3g}**", aim]
 
 
 def rows(data: Path, work: Path) -> Iterator[list[str]]:
-    webcam = rendered(work / "webcam.mp4", 26, (640, 480), 180)
-    lookit = rendered(work / "lookit.webm", 24, (1280, 720), 120)
+    webcam = rendered(work / "webcam.mp4", 27, (640, 480), 180)
+    lookit = rendered(work / "lookit.webm", 25, (1280, 720), 120)
+    pair = rendered(work / "pair.mp4", 29, (640, 480), 180, fps=15, adult=True)
     clips, photo = clips_of(webcam, work / "clips", CLIPS), photo_of(webcam, work / "photo.jpg")
     mediapipe = peer_python(work, "mediapipe", "0.10.21"), PEERS / "mediapipe_loop.py"
     icatcher = peer_python(work, "icatcher", "0.2.3"), PEERS / "icatcher_random.py"
@@ -80,7 +81,7 @@ def rows(data: Path, work: Path) -> Iterator[list[str]]:
     def ours(command: str, source: Path) -> Timer:
         return afresh(*lookwise, command, source, "-o", work / "results")
 
-    def beside(job: str, video: Path, target: float) -> tuple[list[str], float]:
+    def beside(job: str, video: Path, target: float | None) -> tuple[list[str], float]:
         command, kind = ("room", "pose") if "room" in job else ("screen", "face")
         timers = ours(command, video), lambda: seconds_of(*mediapipe, kind, video)
         own, theirs = (index_video(video).frames / seconds for seconds in medians(*timers))
@@ -89,6 +90,7 @@ def rows(data: Path, work: Path) -> Iterator[list[str]]:
     row, long_fps = beside("`screen`, 640 × 480 H.264, 3 minutes (rendered)", webcam, 2)
     yield row
     yield beside("`screen`, 1280 × 720 VP9, 2 minutes (rendered)", lookit, 1.75)[0]
+    yield beside("`screen`, 640 × 480, child and parent at 15 fps (rendered)", pair, None)[0]
     opening = opening_of(webcam, work / "opening.mp4", _ICATCHER_FRAMES)
     theirs = _ICATCHER_FRAMES / float(output_of(*icatcher, opening).split()[-1])
     yield rates("`screen`, 640 × 480", long_fps, "iCatcher+, random weights", theirs, None)

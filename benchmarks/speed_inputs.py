@@ -17,14 +17,21 @@ CLIP_FRAMES = 10 * FPS
 _LOSS = 0.4
 
 
-def rendered(path: Path, person: int, size: tuple[int, int], seconds: int) -> Path:
+def rendered(
+    path: Path,
+    person: int,
+    size: tuple[int, int],
+    seconds: int,
+    fps: int = FPS,
+    adult: bool = False,
+) -> Path:
     """Give a video of one child from the test split, who sways, blinks and looks about."""
     if not path.exists():
         from recipes.render.recording import render_recording
         from recipes.render.studies import plan_recording
 
         identity, schedule, setup = plan_recording("test", person, seconds)
-        setup = replace(setup, size=size, fps=FPS, variable_rate=False, adult=False, loss=_LOSS)
+        setup = replace(setup, size=size, fps=fps, variable_rate=False, adult=adult, loss=_LOSS)
         render_recording(path, identity, schedule, setup)
     return path
 

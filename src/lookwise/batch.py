@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Generic, Protocol, TypeVar
@@ -47,6 +48,8 @@ class Work:
     executor: Executor
     advance: Callable[[float], None]
     """Reports a further share of this job as done. Raises once the batch is interrupted."""
+    cores: int = 1
+    """This job's share of the local workers, which a lone photo would otherwise leave idle."""
 
     def part(self, share: float) -> "Work":
         """Give the `Work` of a step that makes up `share` of this job."""
@@ -90,11 +93,12 @@ def run_batch(
 ) -> Batch[Result]:
     """Run `job` on each item, in threads. Jobs share the workers, so that none idles."""
     workers = count_workers(workers, scheduler)
+    cores = 1 if scheduler else max(workers // max(len(items), 1), 1)
     tally = _Tally(items, progress)
 
     def attempt(place: int, item: Item) -> Result | InputError:
         try:
-            return job(item, Work(executor, lambda share: tally.advance(place, share)))
+            return job(item, Work(executor, partial(tally.advance, place), cores))
         except Exception as error:
             return _as_failure(item.path, error)
         finally:

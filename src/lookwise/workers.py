@@ -3,6 +3,8 @@
 On either, a call that kills its process raises `WorkerDied` and harms no other call.
 """
 
+import atexit
+import gc
 import os
 import signal
 import threading
@@ -127,6 +129,7 @@ def _serve(parent: int) -> None:
                 time.sleep(_WATCH_S)
         os._exit(1)
 
+    atexit.register(gc.freeze)  # the parent waits for its end, and collecting would take 0.1 s
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
 

@@ -8,7 +8,8 @@ import pytest
 from ai_edge_litert.interpreter import Interpreter
 from room.bodies import standing
 
-from lookwise import InputError
+from lookwise import InputError, code_room
+from lookwise.demo import SAMPLES
 from lookwise.media.frames import Frame, read_frames
 from lookwise.media.index import Chunk
 from lookwise.vision import networks
@@ -174,3 +175,14 @@ def test_a_crowd_past_the_limit_is_refused(tmp_path, stills):
     fill(MOST_PEOPLE)
     with np.load(chunk) as stored:
         assert len(stored["candidates.frame"]) == MOST_PEOPLE
+
+
+def test_a_lone_photo_on_two_cores_gives_the_numbers_of_one(tmp_path):
+    picture = next(read_frames(SAMPLES / "infant.mp4")).picture[::2, ::2, ::-1]
+    cv2.imwrite(str(tmp_path / "a.png"), picture)
+    stored = []
+    for workers in (1, 2):
+        assert not code_room(tmp_path / "a.png", tmp_path / str(workers), workers=workers).failures
+        with np.load(next(tmp_path.glob(f"{workers}/a.observations/*.npz"))) as chunk:
+            stored.append([chunk[f"candidates.{name}"].tobytes() for name in ("keypoints", "face")])
+    assert stored[0] == stored[1]

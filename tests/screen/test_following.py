@@ -6,9 +6,13 @@ from videos import write
 
 from benchmarks.screen_skipping import coded, shifts_of
 from lookwise.demo import SAMPLES
-from lookwise.media.frames import read_frames
+from lookwise.media.frames import Frame, read_frames
 from lookwise.screen.participant import Tracklet, youngest
 from lookwise.vision import face_finding
+from lookwise.vision.crops import Square
+from lookwise.vision.detection import Detection
+from lookwise.vision.face_lookout import FaceLookout
+from lookwise.vision.face_mesh import fit_mesh
 from lookwise.vision.face_observer import FaceObserver
 
 SAMPLE = SAMPLES / "infant.mp4"
@@ -49,3 +53,17 @@ def test_clutter_that_looks_young_does_not_displace_a_clear_older_face():
     assert youngest([clutter, older]) is older
     infant = tracklet(0.8, 5, 1, 9)
     assert youngest([clutter, older, infant]) is infant
+
+
+@pytest.mark.parametrize(
+    ("place", "kept"), [((90, 110), 0), ((320, 240), 1)], ids=["wall", "child"]
+)
+def test_a_glimpse_that_never_moves_is_dropped_unless_it_is_a_face(place, kept):
+    picture = next(read_frames(SAMPLE)).picture
+    (child,) = face_finding.find_in_still(picture)
+    region = child.region if child.is_at(Square(*place, 200)) else Square(*place, 120)
+    hit = Detection(0.6, np.array([region.x, region.y]), region.side / 1.5, np.zeros((2, 2)))
+    glimpse = face_finding.Face(fit_mesh(picture, region), hit)
+    lookout = FaceLookout()
+    assert glimpse in lookout.look(Frame(0, picture), [glimpse], [], now=True)
+    assert lookout.look(Frame(1000, picture), [glimpse], [], now=True).count(glimpse) == kept

@@ -1,5 +1,7 @@
 """The `lookwise` command. Heavy imports wait inside each command, so that `--help` is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -19,6 +21,7 @@ from lookwise.cli import (
     training_screen,
 )
 
+atexit.register(gc.freeze)  # collecting the libraries' objects would add 0.1 s to each command
 training_screen.register(training.train, training.evaluate)
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in (demo, screen, room, lookit, codes, review, report, training):

@@ -41,6 +41,13 @@ class Frame:
     _reformatter: VideoReformatter | None = None
 
     @property
+    def pixels(self) -> int:
+        source = self._source
+        return (
+            source[..., 0].size if isinstance(source, np.ndarray) else source.width * source.height
+        )
+
+    @property
     def picture(self) -> Picture:
         source = self._source
         if isinstance(source, np.ndarray):
@@ -98,8 +105,7 @@ def _read_photo(path: Path) -> Picture:
     from PIL import Image  # unlike OpenCV, it can tell the size without decoding
 
     try:
-        quiet = warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning)
-        with quiet, Image.open(path) as header:
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as header:
             if header.width * header.height > MOST_PHOTO_PIXELS:
                 raise too_large(path, MOST_PHOTO_PIXELS)
     except Image.DecompressionBombError as error:

@@ -76,7 +76,7 @@ def look_closely(picture: Picture, place: Square, least_score: float) -> Face | 
 
 
 def search(picture: Picture, known: Sequence[Face], *, near: bool) -> list[Face]:
-    """Give the faces of the whole picture that are not `known`. `near` adds the second detector."""
+    """Give the faces of the whole picture, but none where one is `known`."""
     whole = Square.around(picture)
     detectors = (FAR_FACES, NEAR_FACES) if near else (FAR_FACES,)
     return _examine(picture, [(detector, whole) for detector in detectors], known, lift=False)
@@ -99,7 +99,8 @@ def find_in_still(picture: Picture) -> list[Face]:
     faces = search(picture, [], near=True)
     for kind in range(HARD_SEARCHES):
         if kind == 0 or all(face.detection for face in faces):
-            faces = distinct(faces + search_harder(picture, faces, kind))
+            clear = [face for face in faces if face.detection is None]
+            faces = distinct(faces + search_harder(picture, clear, kind))
     return faces
 
 
@@ -120,7 +121,8 @@ def _examine(
         hits = detector.detect(picture, view, _LEAST_SCORE, _lift_shadows if lift else None)
         for hit in hits[:_MOST_FACES]:
             place = region_of(hit)
-            if any(face.detection is None and face.is_at(place) for face in (*known, *found)):
+            clear = [face for face in found if face.detection is None]
+            if any(face.is_at(place) for face in (*known, *clear)):
                 continue
             face: Face | None = _confirm(picture, hit)
             if face is not None and face.detection is not None:

@@ -9,15 +9,8 @@ from typing import TypeVar
 from lookwise.arrays import Picture
 from lookwise.media.frames import Frame
 from lookwise.vision.detection import Detection
-from lookwise.vision.face_finding import (
-    HARD_SEARCHES,
-    Face,
-    distinct,
-    look_closely,
-    refind,
-    search,
-    search_harder,
-)
+from lookwise.vision.face_finding import Face, distinct, look_closely, refind
+from lookwise.vision.face_lookout import FaceLookout
 from lookwise.vision.face_mesh import Mesh
 
 _STRIDE_MS = 120
@@ -25,10 +18,7 @@ _LONGEST_STRIDE = 8
 _STEADY_MOVE = 0.06  # of the face's region, in one stride
 _STEADY_GLIMPSE = 0.2  # the detector's box is less exact than the mesh
 _JERK, _SURE_SCORE = 1.6, 0.5
-_HELD_FRAMES = 16
-_ROUTINE_SEARCH_MS = 1000
-_URGENT_SEARCH_MS = 250
-_REMEMBER_LOST_MS = 5000
+_HELD_FRAMES, _HELD_PIXELS = 32, 70_000_000
 
 Seen = tuple[Frame, list[Face]]
 _Part = TypeVar("_Part", Mesh, Detection)
@@ -44,40 +34,27 @@ def follow_faces(frames: Iterable[Frame]) -> Iterator[Seen]:
     since the last, so the moment at which it appeared is still exact.
     """
     held: deque[Seen] = deque()
-    lost: list[tuple[float, Face]] = []
     faces: list[Face] = []
-    now_ms, searched_ms, since_search, searches = -math.inf, -math.inf, 0, 0
+    lookout, now_ms = FaceLookout(), -math.inf
     for stride in _strides(frames):
         paths = [[face, *_follow(face, now_ms, stride)] for face in faces]
-        now_ms = stride[-1].container_ms
-        lost += [(now_ms, path[-1]) for path in paths if len(path) <= len(stride)]
-        *passed, faces = (
+        last, now_ms = stride[-1], stride[-1].container_ms
+        *passed, followed = (
             distinct(path[step] for path in paths if step < len(path))
             for step in range(1, len(stride) + 1)
         )
         held.extend(zip(stride, passed, strict=False))
-        lost = [
-            (when_ms, old)
-            for when_ms, old in lost
-            if now_ms - when_ms < _REMEMBER_LOST_MS and not any(f.is_at(old.region) for f in faces)
-        ]
-        unseen = all(face.detection for face in faces)
-        missed = any(old.has_been_clear for _, old in lost)
-        wait_ms = _URGENT_SEARCH_MS if unseen or missed else _ROUTINE_SEARCH_MS
-        since_search += len(stride)
-        if now_ms - searched_ms >= wait_ms or since_search >= _HELD_FRAMES:
-            before, picture = faces, stride[-1].picture
-            faces = distinct([*faces, *(refind(picture, old) for _, old in lost)])
-            faces = distinct(faces + search(picture, faces, near=unseen))
-            # A parent in clear view must not end the search for a child in the shadows.
-            if all(face.detection for face in faces) or searches % 4 == 0:
-                faces = distinct(faces + search_harder(picture, faces, searches % HARD_SEARCHES))
-            for face in faces:
-                if not any(old.is_at(face.region) for old in before):
-                    _follow_backward(face, held)
-            searched_ms, since_search, searches = now_ms, 0, searches + 1
-        held.append((stride[-1], list(faces)))
-        while len(held) > _HELD_FRAMES:
+        most_held = min(_HELD_FRAMES, max(_HELD_PIXELS // last.pixels, _LONGEST_STRIDE))
+        lost = [path[-1] for path in paths if len(path) <= len(stride)]
+        overdue = (
+            bool(held) and held[-min(most_held, len(held))][0].container_ms > lookout.searched_ms
+        )
+        faces = lookout.look(last, followed, lost, overdue)
+        for face in faces:
+            if not any(old.is_at(face.region) for old in followed):
+                _follow_backward(face, held)
+        held.append((last, list(faces)))
+        while len(held) > most_held:
             yield held.popleft()
     yield from held
 
@@ -118,8 +95,7 @@ def _step(picture: Picture, face: Face) -> Face | None:
 def _is_steady(start: Face, end: Face) -> bool:
     one, other = start.region, end.region
     move = math.hypot(one.x - other.x, one.y - other.y, one.side - other.side)
-    limit = _STEADY_GLIMPSE if start.detection else _STEADY_MOVE
-    return (start.detection is None) == (end.detection is None) and move < limit * one.side
+    return move < one.side * (_STEADY_GLIMPSE if start.detection or end.detection else _STEADY_MOVE)
 
 
 def _interpolate(start: Face, end: Face, share: float) -> Face:
@@ -127,6 +103,8 @@ def _interpolate(start: Face, end: Face, share: float) -> Face:
         pairs = ((getattr(one, field.name), getattr(other, field.name)) for field in fields(one))
         return type(one)(*(a + share * (b - a) for a, b in pairs))
 
+    if (start.detection is None) != (end.detection is None):  # a glimpse's mesh may lie anywhere
+        return replace(start if share < 0.5 else end, between=(start, end))
     hit = start.detection and end.detection and mix(start.detection, end.detection)
     return Face(mix(start.mesh, end.mesh), hit, (start, end))
 

@@ -10,6 +10,7 @@ from lookwise.arrays import Array, Floats, Picture
 from lookwise.vision.crops import Square
 from lookwise.vision.face_finding import Face
 from lookwise.vision.face_mesh import EYE_CORNERS, Mesh, head_angles_deg
+from lookwise.vision.gaze_network import estimate_gaze
 
 EYE_CROP = (28, 44)
 """Height and width. The network sees the middle 24 × 40, and training shifts that window."""
@@ -26,7 +27,7 @@ _CROP_IN_EYE_SPANS = 0.55
 
 
 def measure_faces(faces: Sequence[Face], eyes: Sequence[Array]) -> dict[str, Array]:
-    """Give the faces' columns for the observation store, with their `eyes` still as pixels."""
+    """Give the faces' measures as columns, with their `eyes` still as pixels."""
     meshes, hits = [face.mesh for face in faces], [face.detection for face in faces]
     points = np.array([mesh.points for mesh in meshes])
     eye_span, roll = np.array([(mesh.eye_span, mesh.roll) for mesh in meshes]).T
@@ -45,6 +46,14 @@ def measure_faces(faces: Sequence[Face], eyes: Sequence[Array]) -> dict[str, Arr
     }
     columns = {name: np.asarray(values, np.float32) for name, values in numbers.items()}
     return {**columns, "eyes": np.array(eyes)}
+
+
+def read_faces(faces: Sequence[Face], eyes: Sequence[Array]) -> dict[str, Array]:
+    """Give the faces' columns with the gaze network's readings in place of their pixels."""
+    columns = measure_faces(faces, eyes)
+    columns |= estimate_gaze(columns)
+    del columns["eyes"]  # the store holds no picture in which anyone can be recognised
+    return columns
 
 
 def _level_shapes(points: Floats, eye_span: Floats, roll: Floats) -> Array:

@@ -15,13 +15,14 @@ from lookwise.vision import face_mesh, gaze_network
 from lookwise.vision.detection import FAR_FACES, NEAR_FACES
 from lookwise.vision.face_finding import Face, find_in_still, refind
 from lookwise.vision.face_following import Seen, follow_faces
-from lookwise.vision.face_measures import cut_eyes, measure_faces
+from lookwise.vision.face_measures import cut_eyes, read_faces
 from lookwise.vision.networks import HASHES
 from lookwise.vision.watching import Row, Sighting
 
 _VERSION = 3  # raise it with any change to how faces are found or measured
 _BATCH_FRAMES, _BATCH_PIXELS = 32, 16_000_000
-_SAME_GAZE_DEG, _SAME_OPENNESS, _SAME_CHANCE = 4.0, 0.15, 0.15
+_SAME_GAZE_DEG, _SAME_GAZE_SDS = 4.0, 0.7
+_SAME_OPENNESS, _SAME_CHANCE = 0.15, 0.15
 
 _Row = dict[str, Array]
 
@@ -78,7 +79,7 @@ class _View:
         grey = frame.grey
         sampled = cv2.resize(grey, (128, 96), interpolation=cv2.INTER_NEAREST)
         thumbnail = cv2.resize(sampled, (16, 12), interpolation=cv2.INTER_AREA)
-        self.frame, self.pixels = frame, grey.size
+        self.frame = frame
         self.facts: Row = {"size": grey.shape[::-1], "thumbnail": thumbnail}
         self.faces: list[Face | None] = list(faces)
         self.eyes = {face: cut_eyes(grey, face.mesh) for face in faces}
@@ -88,8 +89,8 @@ def _batches(seen: Iterable[Seen]) -> Iterator[list[_View]]:
     """Group frames for the gaze network. A group ends where no face awaits the end of a stride."""
     batch: list[_View] = []
     for frame, faces in seen:
-        batch.append(view := _View(frame, faces))
-        full = len(batch) >= min(_BATCH_FRAMES, _BATCH_PIXELS / view.pixels)
+        batch.append(_View(frame, faces))
+        full = len(batch) >= min(_BATCH_FRAMES, _BATCH_PIXELS / frame.pixels)
         if full and not any(face.between for face in faces):
             yield batch
             batch = []
@@ -101,9 +102,7 @@ def _estimate(faces_and_eyes: Sequence[tuple[Face, Array]]) -> dict[Face, _Row]:
     if not faces_and_eyes:
         return {}
     faces, eyes = zip(*faces_and_eyes, strict=True)
-    columns = measure_faces(faces, eyes)
-    columns |= gaze_network.estimate_gaze(columns)
-    del columns["eyes"]  # the store holds no picture in which anyone can be recognised
+    columns = read_faces(faces, eyes)
     rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     return dict(zip(faces, rows, strict=True))
 
@@ -111,10 +110,11 @@ def _estimate(faces_and_eyes: Sequence[tuple[Face, Array]]) -> dict[Face, _Row]:
 def _is_alike(one: _Row, other: _Row) -> bool:
     if any(abs(one[name] - other[name]) > _SAME_CHANCE for name in ("eyes_seen", "fitted")):
         return False
+    same_deg = max(_SAME_GAZE_DEG, _SAME_GAZE_SDS * other["gaze_sd_deg"][0])
     return bool(
         max(one["eyes_seen"], other["eyes_seen"]) < _SAME_CHANCE
         or (
-            math.dist(one["gaze_deg"], other["gaze_deg"]) < _SAME_GAZE_DEG
+            math.dist(one["gaze_deg"], other["gaze_deg"]) < same_deg
             and abs(one["openness"] - other["openness"]) < _SAME_OPENNESS
         )
     )

@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ HASHES: dict[str, str] = {
 }
 _OUTPUTS_USED = {"pose_landmark_full": (0, 1, 3, 4)}  # its mask takes over a quarter of its time
 _loaded = threading.local()
+_cores = ContextVar("cores", default=1)
 _first_load = threading.Lock()
 _announced = threading.Event()
 
@@ -28,7 +30,7 @@ _announced = threading.Event()
 class Network:
     """One network with a square RGB input. It serves one thread: get it with `load_network`."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, cores: int) -> None:
         path = _FOLDER / f"{name}.tflite"
         if not path.is_file():
             raise LookwiseError(f"{path} is absent. Install lookwise again with pip.")
@@ -36,7 +38,7 @@ class Network:
         if name in _OUTPUTS_USED:
             content = pruned(content, _OUTPUTS_USED[name])
         with _without_announcement():
-            self._interpreter = Interpreter(model_content=content, num_threads=1)
+            self._interpreter = Interpreter(model_content=content, num_threads=cores)
             self._interpreter.allocate_tensors()
         (entry,) = self._interpreter.get_input_details()
         self.size = int(entry["shape"][1])
@@ -58,9 +60,20 @@ class Network:
 def load_network(name: str) -> Network:
     """Give this thread's copy of a network."""
     networks: dict[str, Network] = vars(_loaded)
-    if name not in networks:
-        networks[name] = Network(name)
-    return networks[name]
+    cores = _cores.get()
+    if (key := f"{name} on {cores}") not in networks:
+        networks[key] = Network(name, cores)
+    return networks[key]
+
+
+@contextmanager
+def on_cores(cores: int) -> Iterator[None]:
+    """Spread each of this thread's networks over some cores, which changes none of its numbers."""
+    token = _cores.set(cores)
+    try:
+        yield
+    finally:
+        _cores.reset(token)
 
 
 @contextmanager

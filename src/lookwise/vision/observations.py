@@ -27,6 +27,7 @@ from lookwise.vision.watching import Assignment, Observer
 
 STORE_VERSION = 1
 _INDEX = "index.json"
+_MOST_CORES = 4  # for one chunk: the networks are too small to use more
 _WIDE = ("candidates.shape", "candidates.features")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, KeyError, NotImplementedError)
 
@@ -109,8 +110,9 @@ def _fill(folder: Path, key: dict[str, Any], assignment: Assignment, work: Work)
     (index,) = work.run([(assignment.index, 0)])
     key = key | {"chunks": [asdict(chunk) for chunk in index.chunks]}
     files = chunk_files(folder.absolute(), key, len(index.chunks))
+    cores = max(min(work.cores // len(files), _MOST_CORES), 1)
     calls = [
-        (partial(assignment.fill, chunk, file), chunk.frames / index.frames)
+        (partial(assignment.fill, chunk, file, cores), chunk.frames / index.frames)
         for chunk, file in zip(index.chunks, files, strict=True)
         if not _is_whole(file)
     ]

@@ -19,6 +19,7 @@ from lookwise.errors import InputError, UsageError
 from lookwise.media.frames import Frame, read_frames
 from lookwise.media.index import Chunk, VideoIndex, index_video
 from lookwise.vision.body_estimator import Crowded
+from lookwise.vision.networks import on_cores
 
 Row = Mapping[str, ArrayLike]
 _STACKED_FRAMES = 500  # a video with one key frame has long chunks, and rows take much memory
@@ -57,7 +58,7 @@ class Assignment:
         with self._unchanged():
             return index_video(self.video)
 
-    def fill(self, chunk: Chunk, file: Path) -> None:
+    def fill(self, chunk: Chunk, file: Path, cores: int) -> None:
         _keep_to_one_core()
         if self.observer.signature != self.signature:
             raise UsageError("A worker has other models. Start it from this same environment.")
@@ -68,7 +69,7 @@ class Assignment:
                 times.append(frame.container_ms)
                 yield frame
 
-        with self._unchanged():
+        with self._unchanged(), on_cores(cores):
             try:
                 arrays = _columns(iter(self.observer.watch(frames())))
             except Crowded as error:
