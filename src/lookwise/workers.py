@@ -28,9 +28,8 @@ _CLUSTER_WORKERS = 32
 _ATTEMPTS = 2
 _IDLE_S, _WATCH_S = 60, 0.25
 # Otherwise NumPy starts a thread for each core in each process.
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_ENVIRONMENT = dict.fromkeys((*_THREAD_COUNTS, "PYTHONSAFEPATH"), "1")
 
 _spares: defaultdict[int, list[ProcessPoolExecutor]] = defaultdict(list)
 """By parent. They outlive a batch, since starting one costs as much as a short clip."""
@@ -114,7 +113,7 @@ class LocalProcesses(Executor):
 
 def _new_process() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(
-        1, timeout=_IDLE_S, initializer=_serve, initargs=[os.getpid()], env=_ONE_THREAD
+        1, timeout=_IDLE_S, initializer=_serve, initargs=[os.getpid()], env=_ENVIRONMENT
     )
 
 

@@ -167,7 +167,9 @@ def test_a_crowd_past_the_limit_is_refused(tmp_path, stills):
 
     def fill(count):
         observer = BodyObserver(stills, Crowd(count))
-        Assignment(photo, photo.stat().st_size, observer, observer.signature).fill(Chunk(), chunk, 1)
+        Assignment(photo, photo.stat().st_size, observer, observer.signature).fill(
+            Chunk(), chunk, 1
+        )
 
     with pytest.raises(InputError, match=r"stadium\.png: .* more than 100 people\. Crop"):
         fill(MOST_PEOPLE + 1)

@@ -67,3 +67,13 @@ def test_a_glimpse_that_never_moves_is_dropped_unless_it_is_a_face(place, kept):
     lookout = FaceLookout()
     assert glimpse in lookout.look(Frame(0, picture), [glimpse], [], now=True)
     assert lookout.look(Frame(1000, picture), [glimpse], [], now=True).count(glimpse) == kept
+
+
+@pytest.mark.parametrize("enters", [9, 42])
+def test_a_face_is_seen_from_the_frame_in_which_it_enters(enters):
+    """The second case enters after the last search that is due, beside a face in clear view."""
+    face = next(read_frames(SAMPLE)).picture[60:420, 160:480]
+    alone, both = (np.hstack([face, other]) for other in (face * 0, face))
+    frames = [Frame(33 * n, both if n >= enters else alone) for n in range(47)]
+    counts = [len(sighting.candidates) for sighting in FaceObserver().watch(frames)]
+    assert counts == [1] * enters + [2] * (47 - enters)

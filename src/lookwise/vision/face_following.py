@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
+from itertools import chain, pairwise
 from typing import TypeVar
 
 from lookwise.arrays import Picture
@@ -36,7 +37,7 @@ def follow_faces(frames: Iterable[Frame]) -> Iterator[Seen]:
     held: deque[Seen] = deque()
     faces: list[Face] = []
     lookout, now_ms = FaceLookout(), -math.inf
-    for stride in _strides(frames):
+    for stride, following in pairwise(chain(_strides(frames), [[]])):
         paths = [[face, *_follow(face, now_ms, stride)] for face in faces]
         last, now_ms = stride[-1], stride[-1].container_ms
         *passed, followed = (
@@ -49,7 +50,7 @@ def follow_faces(frames: Iterable[Frame]) -> Iterator[Seen]:
         overdue = (
             bool(held) and held[-min(most_held, len(held))][0].container_ms > lookout.searched_ms
         )
-        faces = lookout.look(last, followed, lost, overdue)
+        faces = lookout.look(last, followed, lost, now=overdue or not following)
         for face in faces:
             if not any(old.is_at(face.region) for old in followed):
                 _follow_backward(face, held)
