@@ -12,7 +12,7 @@ from typing import Generic, Protocol, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from lookwise.errors import InputError, LookwiseError, WorkerDied
+from lookwise.errors import InputError, LookwiseError
 from lookwise.workers import count_workers, open_executor
 
 Result = TypeVar("Result")
@@ -135,9 +135,6 @@ def _as_failure(path: Path, error: Exception) -> InputError:
     if isinstance(error, OSError):
         cause = f"{error.strerror or error} ({error.filename or 'while reading or writing'})"
         remedy = "Check permissions and free space, and run this again"
-    elif isinstance(error, WorkerDied):
-        cause = "the process that read it crashed, or was killed, on each attempt"
-        remedy = "Convert it with another program or, if memory ran out, use fewer --workers"
     else:
         cause, remedy = f"lookwise failed on it with {error!r}", "Please report this"
     failure = InputError(path, cause, remedy)

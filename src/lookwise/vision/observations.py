@@ -20,7 +20,7 @@ from lookwise.arrays import Array, Floats, Ints
 from lookwise.batch import Work
 from lookwise.codes.files import SCRATCH_SUFFIX, sha256_of, write_json
 from lookwise.codes.results import OBSERVATIONS, Recording
-from lookwise.errors import InputError
+from lookwise.errors import InputError, WorkerDied
 from lookwise.media.frames import times_from_first
 from lookwise.media.index import unreadable
 from lookwise.vision.watching import Assignment, Observer
@@ -100,6 +100,10 @@ def observe(
                 )
             except InputError as error:  # name it as the user did
                 raise InputError(path, error.cause, error.remedy) from error
+            except WorkerDied as error:
+                cause = "the process that read it crashed, or was killed, on each attempt"
+                remedy = "Convert it with another program or, if memory ran out, lower --workers"
+                raise InputError(path, cause, remedy) from error
         observations = read_observations(folder, without=without)
     if not observations.identity["frames"]:
         raise unreadable(path, "none of its frames can be decoded")
