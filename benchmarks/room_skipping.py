@@ -92,7 +92,4 @@ def main(scratch: Path, *videos: Path) -> None:
 
 
 if __name__ == "__main__":
-    # Workers import `Restarted` by its module's name, which `__main__` is not.
-    from benchmarks import room_skipping
-
-    room_skipping.main(*map(Path, sys.argv[1:]))
+    main(*map(Path, sys.argv[1:]))

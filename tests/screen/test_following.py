@@ -1,5 +1,7 @@
 """Skipping the mesh, and choosing among the faces that were followed."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from videos import write
@@ -8,12 +10,14 @@ from benchmarks.screen_skipping import coded, shifts_of
 from lookwise.demo import SAMPLES
 from lookwise.media.frames import Frame, read_frames
 from lookwise.screen.participant import Tracklet, youngest
+from lookwise.screen.track import make_track
 from lookwise.vision import face_finding
 from lookwise.vision.crops import Square
 from lookwise.vision.detection import Detection
 from lookwise.vision.face_lookout import FaceLookout
 from lookwise.vision.face_mesh import fit_mesh
 from lookwise.vision.face_observer import FaceObserver
+from lookwise.vision.observations import read_observations
 
 SAMPLE = SAMPLES / "infant.mp4"
 
@@ -77,3 +81,11 @@ def test_a_face_is_seen_from_the_frame_in_which_it_enters(enters):
     frames = [Frame(33 * n, both if n >= enters else alone) for n in range(47)]
     counts = [len(sighting.candidates) for sighting in FaceObserver().watch(frames)]
     assert counts == [1] * enters + [2] * (47 - enters)
+
+
+def test_eyes_that_only_the_gaze_network_half_believes_in_give_no_gaze():
+    seen = read_observations(Path(__file__).parents[1] / "released/results/infant.observations")
+    faces, rows = seen.candidates, np.full(len(seen.time_ms), -1)
+    rows[:3] = np.arange(3)
+    faces["presence"][:3], faces["eyes_seen"][:3] = (20, -6, -6), (0.6, 0.6, 0.99)
+    assert make_track(seen, rows).has_gaze[:3].tolist() == [True, False, True]

@@ -10,6 +10,7 @@ from lookwise.vision.observations import Observations
 
 _SHUT, _NEARLY_SHUT = 0.05, 0.2
 _GUESS_SD_DEG = 16  # past this, the network gives its guess for a face that it cannot read
+_SURE_WITHOUT_MESH = 0.9
 _STILL_MS = 1000
 _STILL_LEVELS = 2
 _CHANGED_LEVELS = 6
@@ -61,7 +62,9 @@ def make_track(seen: Observations, rows: Ints) -> FaceTrack:
             values[found] = seen.candidates[name][rows[found]]
         return values
 
-    fitted, in_view = column("fitted") > 0.5, column("eyes_seen") > 0.5
+    # On an ear, the gaze network now and then half believes in eyes. The mesh does not.
+    sure = np.where(column("presence") >= CONFIRMED, 0.5, _SURE_WITHOUT_MESH)
+    fitted, in_view = column("fitted") > 0.5, column("eyes_seen") > sure
     box, sd = column("box", 4), column("gaze_sd_deg", 2)
     # Narrow eyes can look nearly shut, so they count as shut only where they cannot be read.
     read = in_view & (sd[:, 0] < _GUESS_SD_DEG) & (column("openness") > _SHUT)
