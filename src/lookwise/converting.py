@@ -1,6 +1,5 @@
 """`convert`: from one coding format to another."""
 
-import filecmp
 import math
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +10,7 @@ import pandas as pd
 from lookwise.arrays import Floats
 from lookwise.batch import Batch, Progress, run_batch
 from lookwise.catching_up import catch_up
-from lookwise.codes.files import atomic
+from lookwise.codes.files import atomic, has_content_of
 from lookwise.codes.looks import ROUNDING_MS
 from lookwise.codes.results import Recording
 from lookwise.errors import InputError, UsageError
@@ -107,7 +106,7 @@ def write_codes(
     assert format.write is not None
     with atomic(path) as scratch:
         format.write(outgoing, scratch)
-        if path.exists() and not (overwrite or filecmp.cmp(scratch, path, shallow=False)):
+        if path.exists() and not (overwrite or has_content_of(path, scratch)):
             remedy = "Name another output, or give --overwrite"
             raise InputError(path, "it is already there, with other content", remedy)
         if path.name.endswith(format.ending) and format.name in _OUR_FORMATS:
