@@ -17,13 +17,13 @@ import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.speed_inputs import repeated
-from lookwise.codes.files import sha256_of, write_json
-from lookwise.codes.results import HUMAN, OBSERVATIONS, Recording
 from lookwise.demo import SAMPLES
+from lookwise.results.files import sha256_of, write_json
+from lookwise.results.recordings import HUMAN, OBSERVATIONS, Recording
 from lookwise.review.server import start_review
 from lookwise.screen.run import code_screen, write_result
-from lookwise.screen.session import Clip, ScreenSettings, code_session
 from lookwise.screen.stored import keep_given
+from lookwise.screen.visit import Clip, ScreenSettings, code_visit
 from lookwise.vision.observations import read_observations
 
 SAMPLE, SAMPLE_MS, REPEATS, RECORDINGS = SAMPLES / "infant.mp4", 8000, 450, 1000
@@ -73,7 +73,7 @@ def build(folder: Path) -> None:
     write_json(index | {"files": files, "frames": index["frames"] * REPEATS}, store / "index.json")
     clip = Clip(hour, read_observations(store))
     keep_given(clip)
-    write_result(clip, code_session([clip], ScreenSettings())[0], ScreenSettings())
+    write_result(clip, code_visit([clip], ScreenSettings())[0], ScreenSettings())
 
 
 def presses(page: Page, key: str, count: int, pause_ms: int) -> list[float]:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lookwise.arrays import Floats
+from lookwise.codes.arrays import Floats
 from recipes.room.files import frames_of, instances, write_keypoints, write_regions
 from recipes.room.simulate import simulate
 

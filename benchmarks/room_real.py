@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from lookwise.arrays import Bools
+from lookwise.codes.arrays import Bools
 from lookwise.room.run import code_room
 
 EMPTY = [(0, 55), (205, 222), (455, 497), (706, 740), (876, 916), (1207, 1229), (1368, 1393)]

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Array, Bools
+from lookwise.codes.arrays import Array, Bools
 from lookwise.codes.timeline import timelines
 from lookwise.room.attention import MUTUAL_GAZE
 from lookwise.room.cameras import merge_rooms

@@ -16,14 +16,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lookwise.batch import Work, run_batch
-from lookwise.codes.results import HUMAN, OBSERVATIONS, Recording
 from lookwise.media.frames import Frame
+from lookwise.parallel.batch import Work, run_batch
+from lookwise.results.recordings import HUMAN, OBSERVATIONS, Recording
 from lookwise.room.coding import code_people
 from lookwise.room.model_files import load_model
 from lookwise.room.people import People, people_in_store
 from lookwise.room.setup import Setup
-from lookwise.vision.bodies import BodyObserver
+from lookwise.vision.bodies.observer import BodyObserver
 from lookwise.vision.observations import observe
 from lookwise.vision.watching import Observer, Sighting
 

@@ -16,10 +16,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.screen_learning_paper import RESNET_RATE
-from lookwise.arrays import Bools
+from lookwise.codes.arrays import Bools
 from lookwise.screen.labels import rows_at
-from lookwise.screen.session import code_session
 from lookwise.screen.time_model import default_time_model
+from lookwise.screen.visit import code_visit
 from lookwise.training.screen.crops import cached_crops
 from lookwise.training.screen.evaluate import evaluate_screen
 from lookwise.training.screen.experiments import network_chances, spread_labels
@@ -89,7 +89,7 @@ def seconds_to_adapt(video: Video) -> float:
     labels[["onset_ms", "offset_ms"]] *= frames["container_ms"][count - 1] / seen.time_ms[-1]
     clip = replace(video.clip, seen=replace(seen, frames=frames, candidates=faces), labels=labels)
     start = time.process_time()
-    code_session([clip], video.settings)
+    code_visit([clip], video.settings)
     return time.process_time() - start
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.screen_rendered import code_by, observe_all
-from lookwise.screen.session import Clip, ScreenSettings
+from lookwise.screen.visit import Clip, ScreenSettings
 
 _SMALL_SPAN_PX, _DIMMING, _JPEG_QUALITY = 50, 0.35, 60
 # Model-labelled: in stills.mp4 the parent's face, and a lamp, lie above the line x - y = 200.

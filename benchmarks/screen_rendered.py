@@ -11,16 +11,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Array
-from lookwise.batch import Work, run_batch
+from lookwise.codes.arrays import Array
 from lookwise.codes.looks import frame_offsets
-from lookwise.codes.results import Recording, find_recordings
 from lookwise.media.frames import Frame
 from lookwise.media.index import VIDEO_SUFFIXES
-from lookwise.screen.session import Clip, ScreenSettings, code_session
-from lookwise.vision.face_finding import Face
-from lookwise.vision.face_observer import FaceObserver
-from lookwise.vision.iris import geometric_gaze_deg, measure_irises
+from lookwise.parallel.batch import Work, run_batch
+from lookwise.results.recordings import Recording, find_recordings
+from lookwise.screen.visit import Clip, ScreenSettings, code_visit
+from lookwise.vision.faces.finding import Face
+from lookwise.vision.faces.iris import geometric_gaze_deg, measure_irises
+from lookwise.vision.faces.observer import FaceObserver
 from lookwise.vision.observations import observe
 
 METHODS = ("head only", "iris geometry", "lookwise")
@@ -57,7 +57,7 @@ def code_by(method: str, clip: Clip, settings: ScreenSettings | None = None) -> 
             gaze = geometric_gaze_deg(faces["irises"], gaze, faces["roll"])
         faces = faces | {"gaze_deg": gaze, "gaze_sd_deg": np.tile(_BASELINE_SD_DEG, (len(gaze), 1))}
     clip = replace(clip, seen=replace(clip.seen, candidates=faces))
-    return code_session([clip], settings or ScreenSettings())[0].frames
+    return code_visit([clip], settings or ScreenSettings())[0].frames
 
 
 def beside_truth(clip: Clip, frames: pd.DataFrame) -> pd.DataFrame:

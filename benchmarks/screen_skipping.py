@@ -9,18 +9,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lookwise.batch import Work, run_batch
-from lookwise.codes.results import Recording, find_recordings
 from lookwise.media.index import VIDEO_SUFFIXES
-from lookwise.screen.session import Clip, ScreenSettings, code_session
-from lookwise.vision.face_observer import FaceObserver
+from lookwise.parallel.batch import Work, run_batch
+from lookwise.results.recordings import Recording, find_recordings
+from lookwise.screen.visit import Clip, ScreenSettings, code_visit
+from lookwise.vision.faces.observer import FaceObserver
 from lookwise.vision.observations import observe
 
 
 def coded(inputs: list[Path], folder: Path, skipping: bool) -> dict[str, pd.DataFrame]:
     def job(recording: Recording, work: Work) -> tuple[str, pd.DataFrame]:
         clip = Clip(recording, observe(recording, FaceObserver(skipping=skipping), work))
-        return recording.name, code_session([clip], ScreenSettings())[0].frames
+        return recording.name, code_visit([clip], ScreenSettings())[0].frames
 
     batch = run_batch(find_recordings(inputs, folder / f"skipping-{skipping}", VIDEO_SUFFIXES), job)
     if batch.failures:

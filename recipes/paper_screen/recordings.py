@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lookwise.codes.files import write_table
+from lookwise.results.files import write_table
 from recipes.render.recording import Setup, render_recording
 from recipes.render.schedule import Schedule, draw_schedule
 from recipes.render.splits import SPLITS

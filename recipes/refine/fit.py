@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 import torch
 
-from lookwise.arrays import Floats
+from lookwise.codes.arrays import Floats
 from lookwise.codes.timeline import Timeline
 from lookwise.measures.agreement import compare
-from lookwise.screen.refine import in_steps, refine_frames
-from lookwise.screen.refine_features import LABELS, STEP_MS, UNSEEN
-from lookwise.screen.refine_model import (
+from lookwise.refinement.decoding import in_steps, refine_frames
+from lookwise.refinement.features import LABELS, STEP_MS, UNSEEN
+from lookwise.refinement.icatcher_model import (
     ICATCHER_MODEL,
     SWAPPED,
     Layers,

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.random import Generator
 from torch import Tensor
 
-from lookwise.arrays import Array, Floats
+from lookwise.codes.arrays import Array, Floats
 from lookwise.formats.poses.layouts import scale_confidences
 from lookwise.room.model_files import SHIPPED, save_network
 from lookwise.room.networks import Network

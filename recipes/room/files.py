@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lookwise.arrays import Array, Floats
+from lookwise.codes.arrays import Array, Floats
 from lookwise.vision.body_points import NAMES
 from recipes.room.simulate import PEOPLE, SIZE, Room, View
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import lookwise
-from lookwise.arrays import Floats
+from lookwise.codes.arrays import Floats
 from lookwise.training.room.heads import Heads
 from recipes.room.files import instances, write_keypoints
 

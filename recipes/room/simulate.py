@@ -12,7 +12,7 @@ from scipy.ndimage import uniform_filter1d
 from scipy.signal import lfilter
 from scipy.special import ndtri
 
-from lookwise.arrays import Array, Bools, Floats, Ints
+from lookwise.codes.arrays import Array, Bools, Floats, Ints
 
 TEST_SEEDS = range(1000, 1012)
 """Only for reporting."""

@@ -10,13 +10,13 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Array
+from lookwise.codes.arrays import Array
 from lookwise.media.frames import read_frames
 from lookwise.media.index import VIDEO_SUFFIXES
 from lookwise.vision.crops import Square
-from lookwise.vision.face_finding import Face, look_closely
-from lookwise.vision.face_measures import cut_eyes, measure_faces
-from lookwise.vision.face_mesh import fit_mesh
+from lookwise.vision.faces.finding import Face, look_closely
+from lookwise.vision.faces.measures import cut_eyes, measure_faces
+from lookwise.vision.faces.mesh import fit_mesh
 
 _FITTED_WITHIN = 0.25  # eye spans, between the mesh's eyes and the true ones
 _STRAY_SHARE = 0.04

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from lookwise.codes.files import write_json
 from lookwise.formats.model import Codes, ReadOptions
 from lookwise.formats.read import read_codes
-from lookwise.screen.look_statistics import fit_time_model
+from lookwise.results.files import write_json
+from lookwise.screen.learning.look_statistics import fit_time_model
 from lookwise.screen.time_model import TIME_MODEL, TimeModel
 
 

@@ -7,7 +7,7 @@ centre, and looks away return to the same few places, as to a parent or a toy.
 import numpy as np
 from scipy.signal import lfilter
 
-from lookwise.arrays import Array
+from lookwise.codes.arrays import Array
 from lookwise.screen.track import FaceTrack
 
 _FRAME_MS = 1000 / 15

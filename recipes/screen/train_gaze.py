@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lookwise.arrays import Array
-from lookwise.vision import gaze_network as net
+from lookwise.codes.arrays import Array
+from lookwise.vision.faces import gaze_network as net
 from recipes.screen.crops import load_crops
 
 _BATCH = 128
@@ -20,7 +20,7 @@ _EYE_FEATURES = 64
 
 
 class GazeNetwork(nn.Module):
-    """The trainable twin of `lookwise.vision.gaze_network`."""
+    """The trainable twin of `lookwise.vision.faces.gaze_network`."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from lookwise.arrays import Array
+from lookwise.codes.arrays import Array
 from lookwise.screen.maturity import ADULT, MATURITY_MODEL, estimate_maturity, proportions_of
 from recipes.screen.crops import load_crops
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from lookwise.batch import Batch, Progress
 from lookwise.lookit.run import LookitResult, code_lookit
+from lookwise.parallel.batch import Batch, Progress
 from lookwise.room.run import RoomResult, code_room
 from lookwise.screen.run import ScreenResult, code_screen
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lookwise.codes.files import atomic, unescape, write_table
 from lookwise.codes.looks import looks_from_frames
-from lookwise.codes.results import find_recordings
 from lookwise.errors import InputError, UsageError
+from lookwise.results.files import atomic, unescape, write_table
+from lookwise.results.recordings import find_recordings
 
 
 def names(root, files, inputs):

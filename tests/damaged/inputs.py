@@ -19,8 +19,8 @@ from room import bodies
 
 import lookwise
 from lookwise import InputError, ReadOptions, UsageError
+from lookwise.analysis.convert import write_codes
 from lookwise.codes.sides import Mirroring
-from lookwise.converting import write_codes
 from lookwise.formats.registry import FORMATS
 from lookwise.formats.tables import LATEST_MS
 from lookwise.lookit.coding import CodedResponse
@@ -34,13 +34,13 @@ from lookwise.lookit.tables import publish, tabulate
 from lookwise.review import requests
 from lookwise.review.blind import agreements, draw_sample
 from lookwise.review.catalog import Catalog
-from lookwise.review.desk import Desk
+from lookwise.review.workspace import Workspace
 from lookwise.room.model_files import SHIPPED, load_model
 from lookwise.screen import model_files
 from lookwise.screen.calibration import Prior
 from lookwise.screen.coder import LabModel
-from lookwise.screen.session import ScreenSettings
 from lookwise.screen.time_model import default_time_model
+from lookwise.screen.visit import ScreenSettings
 from lookwise.training.room.labels import read_labels
 
 WRITERS = [name for name, format in FORMATS.items() if format.write]
@@ -212,11 +212,11 @@ def lookit_files(folder):
 
 
 def open_in_review(folder):
-    desk = Desk(catalog := Catalog(folder, None, None), "AB")
+    workspace = Workspace(catalog := Catalog(folder, None, None), "AB")
     json.dumps(catalog.rows(), allow_nan=False)
     for name in catalog.recordings:
-        desk.codes(name, "AB", False)
-        view = desk.view(name)
+        workspace.codes(name, "AB", False)
+        view = workspace.view(name)
         is_room = view.run["command"] == "room"
         for blind in [()] if is_room else [(False,), (True,)]:
             json.dumps(view.state("AB", *blind), allow_nan=False)
@@ -247,7 +247,7 @@ def _our_files(folder, use):
 
 def _edit_screen(folder):
     catalog = Catalog(folder, None, None)
-    view = Desk(catalog, "AB").view(min(catalog.recordings))
+    view = Workspace(catalog, "AB").view(min(catalog.recordings))
     look = requests.Look(target="left", first=2, stop=9)
     for asked in (
         requests.Coding(kind="code", looks=[look], mirrored=False),
@@ -274,7 +274,10 @@ def room_results(folder):
         lookwise.code_room(
             path, out, fps=10, regions=regions, names=names, start="2026-03-14T08:30"
         )
-    view, head = Desk(Catalog(out, None, None), "AB").view("b"), {"frame": 1, "x": 500, "y": 100}
+    view, head = (
+        Workspace(Catalog(out, None, None), "AB").view("b"),
+        {"frame": 1, "x": 500, "y": 100},
+    )
     for asked in (
         requests.Region(kind="region", name="cup", use="target", points=[(0, 0), (9, 0), (9, 9)]),
         requests.Naming(kind="name", who=head, name="Ben"),

@@ -12,8 +12,6 @@ from room import bodies
 
 import lookwise
 from lookwise import InputError, ReadOptions, UsageError
-from lookwise.codes.journal import append_edit, read_journal
-from lookwise.codes.stored_tables import read_stored_table
 from lookwise.formats import archives, datavyu, icatcher
 from lookwise.formats.poses import read_poses
 from lookwise.formats.tables import MOST_COLUMNS, MOST_FRAMES
@@ -21,9 +19,11 @@ from lookwise.lookit import download
 from lookwise.lookit.design import Design
 from lookwise.lookit.plan import plan_response
 from lookwise.lookit.responses import read_responses
+from lookwise.results.journal import append_edit, read_journal
+from lookwise.results.tables import read_stored_table
 from lookwise.room import model_files as room_models
 from lookwise.screen import model_files as screen_models
-from lookwise.screen.session import ScreenSettings
+from lookwise.screen.visit import ScreenSettings
 from lookwise.vision.body_points import MOST_PEOPLE
 
 TABLE = "onset_ms,offset_ms,look,note"

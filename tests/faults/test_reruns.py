@@ -10,10 +10,10 @@ import pytest
 from faulty import contents, stamps
 
 import lookwise
-from lookwise.batch import Work, run_batch
 from lookwise.demo import SAMPLES
+from lookwise.parallel.batch import Work, run_batch
 from lookwise.room import people
-from lookwise.vision.face_observer import FaceObserver
+from lookwise.vision.faces.observer import FaceObserver
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pympi.Elan import Eaf
 
+from lookwise.analysis.convert import convert
 from lookwise.codes.timeline import timelines
-from lookwise.converting import convert
 from lookwise.formats.model import ReadOptions
 from lookwise.formats.read import read_codes
 from lookwise.formats.registry import FORMATS

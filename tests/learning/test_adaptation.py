@@ -7,13 +7,13 @@ import pytest
 
 from lookwise.codes.looks import looks_from_frames
 from lookwise.codes.sides import Mirroring
-from lookwise.screen.adaptation import adapt, contradicts
 from lookwise.screen.calibration import UNKNOWN, calibrate
 from lookwise.screen.coder import Coder, LabModel
-from lookwise.screen.correction import SWAP_SIDES, Correction
-from lookwise.screen.lab import fit_lab_model, make_lesson
 from lookwise.screen.labels import teaching_looks
-from lookwise.screen.session import ScreenSettings
+from lookwise.screen.learning.adaptation import adapt, contradicts
+from lookwise.screen.learning.correction import SWAP_SIDES, Correction
+from lookwise.screen.learning.lab import fit_lab_model, make_lesson
+from lookwise.screen.visit import ScreenSettings
 from recipes.screen.simulate import simulate
 
 NAMES = np.array(["right", "left", "away"])

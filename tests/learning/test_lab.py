@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lookwise.codes.files import sha256_of
 from lookwise.errors import InputError, UsageError
+from lookwise.results.files import sha256_of
 from lookwise.screen.coder import LabModel
-from lookwise.screen.correction import Correction
+from lookwise.screen.learning.correction import Correction
 from lookwise.screen.model_files import load_model, save_model
-from lookwise.screen.session import ScreenSettings
+from lookwise.screen.visit import ScreenSettings
 from lookwise.training.screen.folders import find_coded
 from lookwise.training.screen.videos import CodedVideos, folds_of_children, load_videos
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from lookwise.errors import InputError
-from lookwise.screen.crop_network import as_input, find_regions
+from lookwise.screen.learning.crop_network import as_input, find_regions
 from lookwise.screen.run import code_screen
 from lookwise.training.screen.crops import Pile, cached_crops
 from lookwise.training.screen.protocols import splits_of

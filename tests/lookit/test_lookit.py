@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from lookit.downloads import RESPONSES, SAMPLE, VIDEOS, sample_entries, write_csvs, write_json
 
+from lookwise.analysis.measure import measure
 from lookwise.errors import UsageError
 from lookwise.lookit.run import code_lookit
-from lookwise.measuring import measure
 
 FIRST, MIRRORED, JSPSYCH, WITHDRAWN = (entry["response"]["uuid"] for entry in sample_entries())
 TOTALS = ["left_ms", "right_ms", "away_ms", "missing_ms"]

@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 from formats.coded import looks_of, put, result
 
-from lookwise.agreeing import agree
+from lookwise.analysis.agree import agree
+from lookwise.analysis.measure import measure
 from lookwise.codes.timeline import Timeline
 from lookwise.errors import InputError
 from lookwise.formats.model import ReadOptions, no_trials
 from lookwise.measures.agreement import compare
 from lookwise.measures.statistics import icc_of, pair_sums
-from lookwise.measuring import measure
 
 LOOKS = looks_of(("left", 3000), ("right", 1000), ("away", 1000))
 

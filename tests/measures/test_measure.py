@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from formats.coded import looks_of, put, result
 
-from lookwise.measuring import measure
+from lookwise.analysis.measure import measure
 
 LOOKS = looks_of(("left", 1500), ("right", 1500), ("away", 500), ("missing", 500))
 HEADER = "Video,Trial,Onset (s),Offset (s),Target side,Word onset (ms),Condition"

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lookwise.screen.look_statistics import with_look_statistics
+from lookwise.screen.learning.look_statistics import with_look_statistics
 from lookwise.screen.time_model import default_time_model
 from recipes.screen.fit_time_model import fit, read_recordings
 

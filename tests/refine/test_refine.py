@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lookwise.agreeing import agree
+from lookwise.analysis.agree import agree
+from lookwise.analysis.convert import convert
 from lookwise.codes.timeline import Timeline
-from lookwise.converting import convert
 from lookwise.formats.model import ReadOptions
-from lookwise.refining import refine
+from lookwise.refinement.decoding import refine_frames
+from lookwise.refinement.icatcher_model import icatcher_model
+from lookwise.refinement.run import refine
 from lookwise.screen.ranking import STRETCH_MS
-from lookwise.screen.refine import refine_frames
-from lookwise.screen.refine_model import icatcher_model
 from lookwise.screen.time_model import default_time_model
 
 AT_30 = ReadOptions(fps=30)

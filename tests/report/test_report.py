@@ -9,8 +9,8 @@ from formats.coded import put
 from reviewing import Coder
 
 import lookwise
+from lookwise.analysis.measure import measure
 from lookwise.codes.timeline import Timeline
-from lookwise.measuring import measure
 from lookwise.report.page import write_report
 from lookwise.report.timelines import STEPS, strip_of
 from lookwise.room.run import code_room

@@ -9,16 +9,16 @@ import pytest
 import videos
 from reviewing import Coder, frames_of, human_looks, run_of
 
-from lookwise.codes.journal import append_edit
-from lookwise.correcting import apply_human_work
+from lookwise.analysis.measure import measure
 from lookwise.demo import SAMPLES
 from lookwise.formats.model import ReadOptions
 from lookwise.lookit.run import code_lookit
-from lookwise.measuring import measure
-from lookwise.refining import refine
+from lookwise.refinement.run import refine
+from lookwise.results.journal import append_edit
 from lookwise.review.blind import blind_agreement
 from lookwise.review.worker import Updater
 from lookwise.screen.run import code_screen
+from lookwise.update import apply_human_work
 
 INFANT = SAMPLES / "infant.mp4"
 SWAP = {"left": "right", "right": "left"}

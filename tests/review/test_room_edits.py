@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from reviewing import Coder
 
-from lookwise.correcting import apply_human_work
 from lookwise.review.worker import Updater
 from lookwise.training.room.labels import read_labels
+from lookwise.update import apply_human_work
 
 
 @pytest.fixture

@@ -13,13 +13,13 @@ from lookwise.demo import SAMPLES
 from lookwise.media.frames import Frame, read_frames
 from lookwise.media.index import Chunk
 from lookwise.vision import networks
-from lookwise.vision.bodies import BodyObserver
+from lookwise.vision.bodies.following import BodyFollower
+from lookwise.vision.bodies.motion import Shot
+from lookwise.vision.bodies.observer import BodyObserver
+from lookwise.vision.bodies.pose import PoseNetwork
+from lookwise.vision.bodies.search import BodySearch
 from lookwise.vision.body_estimator import Body
-from lookwise.vision.body_following import BodyFollower
-from lookwise.vision.body_motion import Shot
 from lookwise.vision.body_points import MOST_PEOPLE
-from lookwise.vision.body_pose import PoseNetwork
-from lookwise.vision.body_search import Lookout
 from lookwise.vision.crops import Square
 from lookwise.vision.watching import Assignment
 
@@ -111,7 +111,7 @@ def test_someone_who_was_overlooked_and_keeps_still_is_found_later():
 def test_a_change_of_light_starts_no_search():
     estimator = RedFigure()
     noses([room(light=30 * (n % 50 > 25)) for n in range(260)], estimator)
-    assert estimator.tiles == len(Lookout(Shot(room(), 0)).tiles)
+    assert estimator.tiles == len(BodySearch(Shot(room(), 0)).tiles)
 
 
 def test_a_picture_may_change_its_size_and_a_person_may_leave_it():

@@ -12,7 +12,7 @@ from lookwise.room.figures import figures_of
 from lookwise.room.geometry import Geometry
 from lookwise.room.identities import identify
 from lookwise.room.people import Frames
-from lookwise.vision.body_face import no_faces
+from lookwise.vision.bodies.face import no_faces
 
 LEFT, RIGHT = standing(x=100), standing(x=700, yaw=-70)
 

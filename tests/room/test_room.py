@@ -15,12 +15,12 @@ import lookwise
 from lookwise.media.frames import read_frames
 from lookwise.media.overlay import write_video
 from lookwise.room.run import code_room
-from lookwise.vision.bodies import BodyObserver
+from lookwise.vision.bodies.following import BodyFollower
+from lookwise.vision.bodies.observer import BodyObserver
+from lookwise.vision.bodies.search import tiles_of
+from lookwise.vision.bodies.tracks import link_tracks
 from lookwise.vision.body_estimator import Body
-from lookwise.vision.body_following import BodyFollower
 from lookwise.vision.body_points import head_centroid, head_width
-from lookwise.vision.body_search import tiles_of
-from lookwise.vision.body_tracks import link_tracks
 from lookwise.vision.crops import Square
 
 SAMPLE = Path(lookwise.__file__).with_name("samples") / "room.json"

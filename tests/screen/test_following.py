@@ -11,12 +11,12 @@ from lookwise.demo import SAMPLES
 from lookwise.media.frames import Frame, read_frames
 from lookwise.screen.participant import Tracklet, youngest
 from lookwise.screen.track import make_track
-from lookwise.vision import face_finding
 from lookwise.vision.crops import Square
 from lookwise.vision.detection import Detection
-from lookwise.vision.face_lookout import FaceLookout
-from lookwise.vision.face_mesh import fit_mesh
-from lookwise.vision.face_observer import FaceObserver
+from lookwise.vision.faces import finding as face_finding
+from lookwise.vision.faces.mesh import fit_mesh
+from lookwise.vision.faces.observer import FaceObserver
+from lookwise.vision.faces.search import FaceSearch
 from lookwise.vision.observations import read_observations
 
 SAMPLE = SAMPLES / "infant.mp4"
@@ -68,9 +68,9 @@ def test_a_glimpse_that_never_moves_is_dropped_unless_it_is_a_face(place, kept):
     region = child.region if child.is_at(Square(*place, 200)) else Square(*place, 120)
     hit = Detection(0.6, np.array([region.x, region.y]), region.side / 1.5, np.zeros((2, 2)))
     glimpse = face_finding.Face(fit_mesh(picture, region), hit)
-    lookout = FaceLookout()
-    assert glimpse in lookout.look(Frame(0, picture), [glimpse], [], now=True)
-    assert lookout.look(Frame(1000, picture), [glimpse], [], now=True).count(glimpse) == kept
+    search = FaceSearch()
+    assert glimpse in search.look(Frame(0, picture), [glimpse], [], now=True)
+    assert search.look(Frame(1000, picture), [glimpse], [], now=True).count(glimpse) == kept
 
 
 @pytest.mark.parametrize("enters", [9, 42])

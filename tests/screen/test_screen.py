@@ -9,9 +9,9 @@ import pytest
 from videos import rewrite, write
 
 import lookwise
-from lookwise.batch import Work
 from lookwise.demo import SAMPLES
 from lookwise.media.frames import read_frame_times, read_frames
+from lookwise.parallel.batch import Work
 
 SAMPLE = SAMPLES / "infant.mp4"
 TRUTH = pd.read_csv(SAMPLES / "infant.truth.csv")

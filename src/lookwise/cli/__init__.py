@@ -8,7 +8,6 @@ from typing import Annotated
 
 import typer
 
-from lookwise import __version__
 from lookwise.cli import (
     codes,
     demo,
@@ -20,6 +19,7 @@ from lookwise.cli import (
     training,
     training_screen,
 )
+from lookwise.version import __version__
 
 atexit.register(gc.freeze)  # collecting the libraries' objects would add 0.1 s to each command
 training_screen.register(training.train, training.evaluate)

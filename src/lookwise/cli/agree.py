@@ -11,7 +11,7 @@ from lookwise.cli import reading
 from lookwise.cli.common import finish, plain_errors, progress_bar
 
 if TYPE_CHECKING:
-    from lookwise.agreeing import Agreement
+    from lookwise.analysis.agree import Agreement
 
 
 def _apart(option: str, side: str) -> Any:
@@ -61,13 +61,13 @@ def agree(
     uncoded_b: Annotated[str | None, _apart("uncoded", "b")] = None,
 ) -> None:
     """Measure how far B agrees with the reference A."""
-    from lookwise import agreeing
+    from lookwise.analysis.agree import agree as run
 
     both = (format, videos, fps, sides, mirrored, names, tiers, observation, uncoded)
     only_a = (format_a, videos_a, fps_a, sides_a, None, names_a, tiers_a, observation_a, uncoded_a)
     only_b = (format_b, videos_b, fps_b, sides_b, None, names_b, tiers_b, observation_b, uncoded_b)
     with plain_errors(), progress_bar() as progress:
-        result = agreeing.agree(
+        result = run(
             a,
             b,
             reading.read_options(*_either(only_a, both)),

@@ -32,7 +32,7 @@ SchedulerOption = Annotated[
 def start_worker(observer: str, scheduler: str | None) -> None:
     """Let a worker load a module of `vision` while the command loads the rest."""
     if scheduler is None:
-        from lookwise.workers import start_worker_early
+        from lookwise.parallel.workers import start_worker_early
 
         start_worker_early(f"lookwise.vision.{observer}")
 

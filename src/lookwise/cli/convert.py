@@ -42,11 +42,11 @@ def convert(
     uncoded: reading.UncodedOption = None,
 ) -> None:
     """Convert between coding formats."""
-    from lookwise import converting
+    from lookwise.analysis.convert import convert as run
     from lookwise.formats.model import grouped
 
     with plain_errors(), progress_bar() as progress:
-        batch = converting.convert(
+        batch = run(
             codes,
             out,
             reading.read_options(

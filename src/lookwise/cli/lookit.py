@@ -69,7 +69,7 @@ def lookit(
     habituation: measure.HabituationOption = None,
 ) -> None:
     """Code a Lookit download into a table of trials and a report."""
-    start_worker("face_observer", scheduler)
+    start_worker("faces.observer", scheduler)
     from lookwise.lookit.run import code_lookit
     from lookwise.measures.settings import Habituation, MeasureSettings
 

@@ -88,7 +88,7 @@ def measure(
     uncoded: reading.UncodedOption = None,
 ) -> None:
     """Measure looking times, preferences, habituation and reaction times."""
-    from lookwise import measuring
+    from lookwise.analysis.measure import measure as run
     from lookwise.codes.timeline import SIDES_NOTE
     from lookwise.measures.settings import Habituation, MeasureSettings
 
@@ -120,7 +120,7 @@ def measure(
         options = reading.read_options(
             format, videos, fps, sides, mirrored, names, tiers, observation, uncoded
         )
-        result = measuring.measure(
+        result = run(
             codes,
             out,
             options,

@@ -29,15 +29,15 @@ def refine(
     uncoded: reading.UncodedOption = None,
 ) -> None:
     """Steady another tool's per-frame codes, and rank the stretches to check."""
-    from lookwise import refining
     from lookwise.codes.timeline import SIDES_NOTE
     from lookwise.formats.model import grouped
+    from lookwise.refinement.run import refine as run
 
     with plain_errors(), progress_bar() as progress:
         options = reading.read_options(
             format, videos, fps, sides, mirrored, names, tiers, observation, uncoded
         )
-        batch = refining.refine(codes, out, options, progress=progress)
+        batch = run(codes, out, options, progress=progress)
     done = batch.results
     for warning in grouped((one.recording.path, text) for one in done for text in one.warnings):
         typer.echo(f"warning: {warning}", err=True)

@@ -84,7 +84,7 @@ def screen(
     uncoded: reading.UncodedOption = None,
 ) -> None:
     """Code webcam video as the participant's left, right or away."""
-    start_worker("face_observer", scheduler)
+    start_worker("faces.observer", scheduler)
     from lookwise.screen.run import code_screen
 
     with plain_errors(), progress_bar() as progress:

@@ -1,1 +1,1 @@
-"""The result tables, their conventions, and the result folder."""
+"""Looks, sides and stretches of time, as plain values. Nothing here touches a file."""

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from lookwise.arrays import Array, Floats
+from lookwise.codes.arrays import Array, Floats
 
 LOOK_COLUMNS = ["person", "target", "onset_ms", "offset_ms", "confidence", "reason", "source"]
 PARTICIPANT = "participant"

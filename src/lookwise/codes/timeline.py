@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Array, Bools, Floats
+from lookwise.codes.arrays import Array, Bools, Floats
 
 SIDES = ("left", "right")
 SCREEN_LOOKS = (*SIDES, "center", "on", "away", "missing")

@@ -8,7 +8,7 @@ from tokenize import TokenError
 
 import numpy as np
 
-from lookwise.arrays import Array
+from lookwise.codes.arrays import Array
 from lookwise.errors import InputError
 
 ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeError)

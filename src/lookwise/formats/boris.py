@@ -13,7 +13,14 @@ from lookwise.errors import InputError
 from lookwise.formats.model import IGNORE, Coding, ReadOptions
 from lookwise.formats.recording import RecordingFacts
 from lookwise.formats.spans import check_times
-from lookwise.formats.tables import HEAD_CHARACTERS, find_header, listed, read_table, read_text
+from lookwise.formats.tables import (
+    HEAD_CHARACTERS,
+    Columns,
+    find_header,
+    listed,
+    read_table,
+    read_text,
+)
 from lookwise.formats.tracks import (
     TRIALS,
     Track,
@@ -23,8 +30,8 @@ from lookwise.formats.tracks import (
     one_observation,
 )
 
-AGGREGATED_HEADER = [["behavior"], ["start_s"], ["stop_s"]]
-TABULAR_HEADER = [["behavior"], ["time"], ["status", "behavior_type"]]
+AGGREGATED_HEADER: Columns = [["behavior"], ["start_s"], ["stop_s"]]
+TABULAR_HEADER: Columns = [["behavior"], ["time"], ["status", "behavior_type"]]
 
 _NO_SUBJECT = "No focal subject"
 _OFFSET_LINE = re.compile(r'^"?Time offset \(s\)"?[,;\t]"?(-?\d+(?:\.\d+|,\d+(?=[";\t]))?)', re.M)

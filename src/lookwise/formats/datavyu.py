@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Floats
+from lookwise.codes.arrays import Floats
 from lookwise.errors import InputError
 from lookwise.formats.archives import ZIP_DAMAGE, open_zip
 from lookwise.formats.model import Codes, Coding, ReadOptions

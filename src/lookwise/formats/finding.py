@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from lookwise.codes.results import Inputs, as_paths, find_recordings
 from lookwise.errors import UsageError
 from lookwise.formats.recording import stem_of
 from lookwise.formats.registry import SUFFIXES, formats_named
+from lookwise.results.recordings import Inputs, as_paths, find_recordings
 
 _OURS = (".looks.csv", ".frames.csv")
 _NOT_CODES = (".gaze.csv", ".doubts.csv", "trials.csv", "readme.txt")

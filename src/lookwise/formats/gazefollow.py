@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lookwise.arrays import Floats
+from lookwise.codes.arrays import Floats
 from lookwise.codes.shapes import MALFORMED
 from lookwise.errors import InputError
 

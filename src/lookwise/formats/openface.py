@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Floats
+from lookwise.codes.arrays import Floats
 from lookwise.errors import InputError
 from lookwise.formats.model import Coding, ReadOptions
 from lookwise.formats.recording import RecordingFacts
 from lookwise.formats.spans import check_frame_count, coding_from_frames, times_of_frames, translate
-from lookwise.formats.tables import Table, listed, read_table
+from lookwise.formats.tables import Columns, Table, listed, read_table
 
-HEADER = [["frame"], ["timestamp"], ["success"]]
+HEADER: Columns = [["frame"], ["timestamp"], ["success"]]
 
 _EYES = ("gaze_0_x", "gaze_1_x")
 _ASSUMED_RATE = "OpenFace's times assume a constant frame rate. Give --videos for the true ones."

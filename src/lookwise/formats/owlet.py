@@ -8,10 +8,10 @@ import pandas as pd
 from lookwise.formats.model import Coding, ReadOptions
 from lookwise.formats.recording import RecordingFacts
 from lookwise.formats.spans import coding_from_frames, translate
-from lookwise.formats.tables import read_table
+from lookwise.formats.tables import Columns, read_table
 from lookwise.formats.tracks import Track, one_observation, trials_of
 
-HEADER = [["time"], ["x_coord"], ["tag"]]
+HEADER: Columns = [["time"], ["x_coord"], ["tag"]]
 
 
 def read(path: Path, options: ReadOptions, recording: RecordingFacts) -> Coding:

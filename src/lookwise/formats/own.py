@@ -5,17 +5,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lookwise.codes.files import write_table
 from lookwise.codes.looks import LOOK_COLUMNS, PARTICIPANT
 from lookwise.codes.timeline import SCREEN_LOOKS
 from lookwise.errors import InputError
 from lookwise.formats.model import Codes, Coding, ReadOptions
 from lookwise.formats.recording import RecordingFacts
 from lookwise.formats.spans import coding_from_frames, looks_from_spans, screen_looks, translate
-from lookwise.formats.tables import Table, listed, read_table
+from lookwise.formats.tables import Columns, Table, listed, read_table
+from lookwise.results.files import write_table
 
-LOOKS_HEADER = [["person"], ["target"], ["onset_ms"], ["offset_ms"]]
-FRAMES_HEADER = [["frame"], ["time_ms"], ["look"]]
+LOOKS_HEADER: Columns = [["person"], ["target"], ["onset_ms"], ["offset_ms"]]
+FRAMES_HEADER: Columns = [["frame"], ["time_ms"], ["look"]]
 
 _PROBABILITIES = ["p_left", "p_right", "p_away"]
 _GEOMETRY = [

@@ -17,6 +17,7 @@ from lookwise.formats.recording import RecordingFacts
 from lookwise.formats.spans import looks_from_spans, times_of_frames, translate
 from lookwise.formats.tables import (
     HEAD_CHARACTERS,
+    Columns,
     Table,
     find_header,
     listed,
@@ -25,8 +26,8 @@ from lookwise.formats.tables import (
 )
 from lookwise.formats.tracks import one_observation
 
-LONG_HEADER = [["trial_number"], ["time"], ["time_centered"], ["response"]]
-WIDE_HEADER = [["tr_num"], ["target_side"], ["crit_onset", "critonset"]]
+LONG_HEADER: Columns = [["trial_number"], ["time"], ["time_centered"], ["response"]]
+WIDE_HEADER: Columns = [["tr_num"], ["target_side"], ["crit_onset", "critonset"]]
 
 _WORDS = {"off": "away"}  # between the pictures
 _TARGET_SIDES = {"L": "left", "R": "right"}

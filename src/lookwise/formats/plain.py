@@ -4,16 +4,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from lookwise.arrays import Floats
-from lookwise.codes.files import write_table
+from lookwise.codes.arrays import Floats
 from lookwise.codes.looks import PARTICIPANT
 from lookwise.errors import InputError
 from lookwise.formats.model import Codes, Coding, ReadOptions, no_trials
 from lookwise.formats.own import people_of
 from lookwise.formats.recording import RecordingFacts
 from lookwise.formats.spans import looks_from_spans, translate
-from lookwise.formats.tables import Table, read_table
+from lookwise.formats.tables import Columns, Table, read_table
 from lookwise.formats.tracks import one_observation, stated_sides
+from lookwise.results.files import write_table
 
 _MS, _SECONDS = ("_ms", "_msec", "_milliseconds"), ("_s", "_sec", "_secs", "_seconds")
 _SHORTEST_LONGEST_MS = 1000
@@ -27,7 +27,11 @@ def timed(*words: str) -> list[str]:
 ONSET = timed("onset", "start", "start_time", "onset_time", "begin", "begin_time")
 OFFSET = timed("offset", "end", "stop", "end_time", "offset_time", "stop_time")
 DURATION = timed("duration")
-HEADER = [ONSET, OFFSET + DURATION, ["look", "target", "code", "label", "gaze", "direction"]]
+HEADER: Columns = [
+    ONSET,
+    OFFSET + DURATION,
+    ["look", "target", "code", "label", "gaze", "direction"],
+]
 
 
 def times_in(table: Table, name: str, *, empty_ok: bool = False) -> Floats:

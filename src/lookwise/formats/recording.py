@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from lookwise.arrays import Floats
-from lookwise.codes.records import ROOM_COMMANDS, read_run
+from lookwise.codes.arrays import Floats
 from lookwise.codes.sides import Mirroring
 from lookwise.errors import InputError
 from lookwise.formats.tables import read_table
+from lookwise.results.records import ROOM_COMMANDS, read_run
 
 _ROLE = re.compile(r"\.(looks|frames|run|icatcher|vcode|preflook|table)$", re.IGNORECASE)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from lookwise.arrays import Array, Floats, Ints
+from lookwise.codes.arrays import Array, Floats, Ints
 from lookwise.codes.looks import LOOK_COLUMNS, PARTICIPANT, looks_from_frames
 from lookwise.errors import InputError
 from lookwise.formats.model import IGNORE, Coding, ReadOptions, Sides

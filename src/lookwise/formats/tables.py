@@ -13,9 +13,9 @@ from typing import TextIO
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Floats
-from lookwise.codes.files import unescape
+from lookwise.codes.arrays import Floats
 from lookwise.errors import InputError
+from lookwise.results.files import unescape
 
 Columns = Sequence[Sequence[str]]
 """The columns that a table must have, each with the names that it may go by."""

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Array, Bools, Floats
+from lookwise.codes.arrays import Array, Bools, Floats
 from lookwise.codes.timeline import SCREEN_LOOKS, Timeline
 from lookwise.errors import InputError
 from lookwise.formats.model import IGNORE, Codes, Coding, ReadOptions

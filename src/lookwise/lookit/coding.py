@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from lookwise.batch import Work
 from lookwise.codes.looks import frame_offsets, looks_from_frames
 from lookwise.codes.sides import OPPOSITE, Mirroring
 from lookwise.codes.timeline import SIDES, Timeline
@@ -15,13 +14,14 @@ from lookwise.lookit.folder import ResultFolder
 from lookwise.lookit.names import VideoName
 from lookwise.lookit.plan import Plan
 from lookwise.lookit.spans import EXCLUDING, Span
+from lookwise.parallel.batch import Work
 from lookwise.screen.human import HumanWork
 from lookwise.screen.known import KnownMoment
 from lookwise.screen.quality import Quality
 from lookwise.screen.run import write_result
-from lookwise.screen.session import Clip, ScreenSettings, code_session
 from lookwise.screen.stored import keep_given
-from lookwise.vision.face_observer import FaceObserver
+from lookwise.screen.visit import Clip, ScreenSettings, code_visit
+from lookwise.vision.faces.observer import FaceObserver
 from lookwise.vision.observations import observe
 
 _ORIENTING_MS = 600  # the stimulus's lag, and an infant's time to get there
@@ -82,7 +82,7 @@ def code_clips(clips: Mapping[VideoName, Clip], settings: ScreenSettings) -> Cod
     if not clips:
         return result
     for (video, clip), coded in zip(
-        clips.items(), code_session(list(clips.values()), settings), strict=True
+        clips.items(), code_visit(list(clips.values()), settings), strict=True
     ):
         written = write_result(clip, coded, settings)
         result.mirroring = coded.mirroring
@@ -115,7 +115,7 @@ def _known_moments(targets: Sequence[Span], first_frame_ms: float) -> list[Known
 def _check(clips: Sequence[Clip], settings: ScreenSettings) -> tuple[float | None, float | None]:
     """Code again without the targets, so that the check is not of what the coder was told."""
     hits, misses, shown_ms = dict.fromkeys(SIDES, 0.0), dict.fromkeys(SIDES, 0.0), 0.0
-    blind = code_session(
+    blind = code_visit(
         [replace(clip, known=(), human=clip.human.face_alone()) for clip in clips], settings
     )
     for clip, coded in zip(clips, blind, strict=True):

@@ -9,11 +9,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lookwise.codes.files import atomic
 from lookwise.errors import InputError
 from lookwise.formats.archives import ZIP_DAMAGE, open_zip
 from lookwise.lookit.names import VideoName
 from lookwise.media.index import VIDEO_SUFFIXES
+from lookwise.results.files import atomic
 
 _DATA_SUFFIXES = (".json", ".csv")
 MOST_MEMBERS = 200_000

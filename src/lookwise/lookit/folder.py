@@ -8,9 +8,6 @@ from typing import Any
 
 import pandas as pd
 
-from lookwise.codes.files import write_json, write_table
-from lookwise.codes.records import LOOKIT_STUDY, read_record
-from lookwise.codes.results import Recording
 from lookwise.errors import UsageError
 from lookwise.formats.finding import LOOKIT_RUN, LOOKIT_TABLES
 from lookwise.formats.recording import facts_of_run
@@ -18,6 +15,9 @@ from lookwise.formats.tables import read_table
 from lookwise.lookit.download import Member
 from lookwise.lookit.names import UUID, VideoName
 from lookwise.report.page import REPORT
+from lookwise.results.files import write_json, write_table
+from lookwise.results.recordings import Recording
+from lookwise.results.records import LOOKIT_STUDY, read_record
 
 UNPACKED = "unpacked-videos"
 SET_ASIDE = ".withdrawn"

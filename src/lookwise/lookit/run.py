@@ -8,10 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from lookwise import __version__
-from lookwise.batch import Progress, Work, run_batch
-from lookwise.codes.files import lock_on
-from lookwise.codes.results import Inputs, as_paths
+from lookwise.analysis.measure import checked_exports
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.finding import LOOKIT_RUN
 from lookwise.formats.tables import listed
@@ -26,10 +23,13 @@ from lookwise.lookit.stored import keep_response
 from lookwise.lookit.tables import ResponseTables, publish, tabulate
 from lookwise.measures.settings import MeasureSettings
 from lookwise.measures.trials import NoSidesError
-from lookwise.measuring import checked_exports
+from lookwise.parallel.batch import Progress, Work, run_batch
 from lookwise.report.page import write_report
+from lookwise.results.files import lock_on
+from lookwise.results.recordings import Inputs, as_paths
 from lookwise.screen.calibration import Layout
-from lookwise.screen.session import ScreenSettings
+from lookwise.screen.visit import ScreenSettings
+from lookwise.version import __version__
 
 _STALE = "coded earlier, and not in this download"
 

@@ -7,12 +7,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from lookwise.codes.files import write_json
 from lookwise.codes.looks import frame_offsets
-from lookwise.codes.records import LOOKIT_STUDY, MIRRORED, read_record
 from lookwise.codes.shapes import number
 from lookwise.codes.sides import Mirroring
-from lookwise.codes.stored_tables import read_stored_table
 from lookwise.errors import InputError
 from lookwise.formats.finding import LOOKIT_RUN
 from lookwise.lookit.coding import CodedResponse, CodedVideo, code_clips
@@ -25,6 +22,9 @@ from lookwise.lookit.tables import ResponseTables, publish, tabulate
 from lookwise.measures.settings import Habituation, MeasureSettings
 from lookwise.measures.trials import EXCLUDE_REASON
 from lookwise.report.page import write_report
+from lookwise.results.files import write_json
+from lookwise.results.records import LOOKIT_STUDY, MIRRORED, read_record
+from lookwise.results.tables import read_stored_table
 from lookwise.screen.quality import Quality
 from lookwise.screen.stored import StoredRecording, stored_clip
 

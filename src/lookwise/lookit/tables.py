@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from lookwise.codes.files import write_table
+from lookwise.analysis.measure import Output, add_samples
 from lookwise.codes.looks import LOOK_COLUMNS
 from lookwise.codes.portable import scratch_folder
 from lookwise.errors import InputError
@@ -22,7 +22,7 @@ from lookwise.measures.listening import TooManySamplesError
 from lookwise.measures.settings import MeasureSettings
 from lookwise.measures.summary import summarise_trials
 from lookwise.measures.trials import EXCLUDE_REASON, EXCLUDED_IN_REVIEW, KEY_COLUMNS, measure_trials
-from lookwise.measuring import Output, add_samples
+from lookwise.results.files import write_table
 
 _FIRST_COLUMNS = ["response", *KEY_COLUMNS, "left_ms", "right_ms", "away_ms", "missing_ms"]
 _CARRIED = ("child", "visit", "age_rounded_days", "condition_number")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Array, Floats
+from lookwise.codes.arrays import Array, Floats
 from lookwise.codes.timeline import SCREEN_LOOKS, SIDES, Timeline
 from lookwise.measures.statistics import agreement_of, kappa_of, ratio
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Array
+from lookwise.codes.arrays import Array
 from lookwise.codes.sides import OPPOSITE
 from lookwise.codes.timeline import SIDES, Timeline, timelines
 from lookwise.errors import UsageError

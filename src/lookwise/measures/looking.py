@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lookwise.arrays import Bools, Floats, Ints
+from lookwise.codes.arrays import Bools, Floats, Ints
 from lookwise.codes.timeline import Timeline
 from lookwise.measures.settings import Habituation, Rule
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lookwise.arrays import Array, Floats
+from lookwise.codes.arrays import Array, Floats
 
 _RESAMPLES = 2000
 

@@ -16,7 +16,7 @@ from av.sidedata.sidedata import SideDataContainer
 from av.video import VideoStream
 from av.video.reformatter import ColorRange, VideoReformatter
 
-from lookwise.arrays import Array, Floats, Picture
+from lookwise.codes.arrays import Array, Floats, Picture
 from lookwise.media.index import (
     MOST_PHOTO_PIXELS,
     MOST_VIDEO_PIXELS,

@@ -9,7 +9,7 @@ import numpy as np
 from av.container import InputContainer
 from av.video import VideoStream
 
-from lookwise.arrays import Ints
+from lookwise.codes.arrays import Ints
 from lookwise.errors import InputError
 from lookwise.media.endings import is_cut_short
 

@@ -8,11 +8,11 @@ import av
 import cv2
 import numpy as np
 
-from lookwise.arrays import Picture
-from lookwise.codes.files import atomic
-from lookwise.codes.results import OVERLAY, Recording
+from lookwise.codes.arrays import Picture
 from lookwise.media.frames import read_frames
 from lookwise.media.index import is_photo
+from lookwise.results.files import atomic
+from lookwise.results.recordings import OVERLAY, Recording
 
 Colour = tuple[int, int, int]
 _TICK = Fraction(1, 90_000)

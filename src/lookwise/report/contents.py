@@ -7,7 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from lookwise.codes.records import (
+from lookwise.errors import InputError, UsageError
+from lookwise.formats.finding import LOOKIT_RUN, MEASURE_RUN
+from lookwise.formats.tables import read_table
+from lookwise.results.recordings import OBSERVATIONS
+from lookwise.results.records import (
     LOOKIT_STUDY,
     ROOM_COMMANDS,
     RUN_AGAIN,
@@ -15,10 +19,6 @@ from lookwise.codes.records import (
     read_record,
     read_run,
 )
-from lookwise.codes.results import OBSERVATIONS
-from lookwise.errors import InputError, UsageError
-from lookwise.formats.finding import LOOKIT_RUN, MEASURE_RUN
-from lookwise.formats.tables import read_table
 
 _RUN_ENDING = ".run.json"
 _TIMES = ("onset_ms", "offset_ms", "time_ms")

@@ -9,8 +9,6 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lookwise import __version__
-from lookwise.codes.files import atomic
 from lookwise.codes.timeline import SCREEN_LOOKS, SIDES_NOTE
 from lookwise.errors import UsageError
 from lookwise.measures.trials import EXCLUDED_IN_REVIEW
@@ -18,6 +16,8 @@ from lookwise.report.contents import Contents, read_contents
 from lookwise.report.rooms import room_rows
 from lookwise.report.screens import screen_groups, skipped_rows
 from lookwise.report.timelines import STEPS
+from lookwise.results.files import atomic
+from lookwise.version import __version__
 
 REPORT = "report.html"
 

@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lookwise.codes.files import atomic
 from lookwise.codes.timeline import SIDES, SIDES_NOTE
+from lookwise.results.files import atomic
 
 _INK, _ALARM, _FAINT = "#0072b2", "#d55e00", "#999999"
 _MOST_CONDITIONS = 8

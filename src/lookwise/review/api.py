@@ -10,9 +10,9 @@ from starlette.types import ASGIApp
 from lookwise.errors import LookwiseError, UsageError
 from lookwise.review import blind, requests
 from lookwise.review.catalog import GOAL
-from lookwise.review.desk import Desk, NotHereError
 from lookwise.review.guard import Guard
 from lookwise.review.screens import ScreenView
+from lookwise.review.workspace import NotHereError, Workspace
 
 _STATIC = Path(__file__).with_name("static")
 # Stated here, since Windows takes a script's type from its registry.
@@ -29,64 +29,66 @@ Coder = Annotated[requests.Name, Query()]
 IsBlind = Annotated[bool, Query(alias="blind")]
 
 
-async def _desk(request: Request) -> Desk:
-    desk: Desk = request.app.state.desk
-    return desk
+async def _workspace(request: Request) -> Workspace:
+    workspace: Workspace = request.app.state.workspace
+    return workspace
 
 
-Open = Annotated[Desk, Depends(_desk)]
+Open = Annotated[Workspace, Depends(_workspace)]
 routes = APIRouter()
 
 
 @routes.get("/api/recordings")
-def recordings(desk: Open) -> Response:
-    catalog = desk.catalog
-    about = {"folder": catalog.folder.name, "coder": desk.coder, "goal": GOAL}
-    notes = [*catalog.unread, *desk.updater.errors.values()]
+def recordings(workspace: Open) -> Response:
+    catalog = workspace.catalog
+    about = {"folder": catalog.folder.name, "coder": workspace.coder, "goal": GOAL}
+    notes = [*catalog.unread, *workspace.updater.errors.values()]
     return JSONResponse(about | {"recordings": catalog.rows(), "notes": notes})
 
 
 @routes.get("/api/codes")
-def codes(desk: Open, name: str, coder: Coder, is_blind: IsBlind = False) -> Response:
-    return Response(desk.codes(name, coder, is_blind), media_type=_BYTES)
+def codes(workspace: Open, name: str, coder: Coder, is_blind: IsBlind = False) -> Response:
+    return Response(workspace.codes(name, coder, is_blind), media_type=_BYTES)
 
 
 @routes.get("/api/state")
-def state(desk: Open, name: str, coder: Coder, is_blind: IsBlind = False) -> Response:
-    return JSONResponse(desk.state(name, coder, is_blind))
+def state(workspace: Open, name: str, coder: Coder, is_blind: IsBlind = False) -> Response:
+    return JSONResponse(workspace.state(name, coder, is_blind))
 
 
 @routes.post("/api/edit")
 def edit(
-    desk: Open,
+    workspace: Open,
     name: str,
     coder: Coder,
     asked: Annotated[requests.ScreenEdit, Body()],
     is_blind: IsBlind = False,
 ) -> Response:
-    return JSONResponse(desk.edit_screen(name, asked, coder, is_blind))
+    return JSONResponse(workspace.edit_screen(name, asked, coder, is_blind))
 
 
 @routes.post("/api/room-edit")
 def edit_room(
-    desk: Open, name: str, coder: Coder, asked: Annotated[requests.RoomEdit, Body()]
+    workspace: Open, name: str, coder: Coder, asked: Annotated[requests.RoomEdit, Body()]
 ) -> Response:
-    return JSONResponse(desk.edit_room(name, asked, coder))
+    return JSONResponse(workspace.edit_room(name, asked, coder))
 
 
 @routes.get("/api/frame")
-def frame(desk: Open, name: str, frame: int) -> Response:
-    return Response(desk.jpeg(name, frame), media_type="image/jpeg")
+def frame(workspace: Open, name: str, frame: int) -> Response:
+    return Response(workspace.jpeg(name, frame), media_type="image/jpeg")
 
 
 @routes.get("/api/faces")
-def faces(desk: Open, name: str, frame: int) -> Response:
-    return JSONResponse(desk.view_of(ScreenView, name).faces(frame))
+def faces(workspace: Open, name: str, frame: int) -> Response:
+    return JSONResponse(workspace.view_of(ScreenView, name).faces(frame))
 
 
 @routes.get("/api/blind")
-def blind_overview(desk: Open, coder: Coder) -> Response:
-    journals = {name: blind.blind_journal(one) for name, one in desk.catalog.recordings.items()}
+def blind_overview(workspace: Open, coder: Coder) -> Response:
+    journals = {
+        name: blind.blind_journal(one) for name, one in workspace.catalog.recordings.items()
+    }
     trials = {name: blind.assigned(journal, coder) for name, journal in journals.items()}
     drawn = [sample for journal in journals.values() for sample in journal.standing("sample")]
     everyone = sorted({name for sample in drawn for name in sample["coders"]})
@@ -108,15 +110,17 @@ def blind_overview(desk: Open, coder: Coder) -> Response:
 
 
 @routes.get("/api/agreement")
-def agreement(desk: Open) -> Response:
-    return JSONResponse([result.sentence for result in blind.agreements(desk.catalog)])
+def agreement(workspace: Open) -> Response:
+    return JSONResponse([result.sentence for result in blind.agreements(workspace.catalog)])
 
 
 @routes.post("/api/blind")
-def draw(desk: Open, coder: Coder, asked: requests.Sample) -> Response:
-    with desk.editing:
+def draw(workspace: Open, coder: Coder, asked: requests.Sample) -> Response:
+    with workspace.editing:
         coders = list(dict.fromkeys(asked.coders))
-        return JSONResponse({"drawn": blind.draw_sample(desk.catalog, coder, coders, asked.share)})
+        return JSONResponse(
+            {"drawn": blind.draw_sample(workspace.catalog, coder, coders, asked.share)}
+        )
 
 
 @routes.get("/")
@@ -128,11 +132,11 @@ def page(file: str = "index.html") -> Response:
     raise HTTPException(404, "The page has no such file.")
 
 
-def make_app(desk: Desk, token: str, port: int) -> ASGIApp:
+def make_app(workspace: Workspace, token: str, port: int) -> ASGIApp:
     # FastAPI can export each request's address, and so the token and names, by OpenTelemetry.
     silent: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
     app = FastAPI(openapi_url=None, telemetry=silent)
-    app.state.desk = desk
+    app.state.workspace = workspace
     app.include_router(routes, prefix=f"/{token}")
     for kind in (LookwiseError, OSError):
         app.add_exception_handler(kind, _plain_error)

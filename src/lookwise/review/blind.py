@@ -14,19 +14,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lookwise.agreeing import Agreement, summarise_comparisons
-from lookwise.codes.journal import Edit, Journal, append_edit, read_journal
+from lookwise.analysis.agree import Agreement, summarise_comparisons
 from lookwise.codes.looks import frame_offsets
-from lookwise.codes.results import HUMAN
-from lookwise.codes.stored_tables import read_stored_table
 from lookwise.codes.timeline import Timeline
-from lookwise.correcting import update_result
 from lookwise.errors import InputError, UsageError
 from lookwise.lookit.stored import clips_beside
 from lookwise.measures.agreement import Comparison, compare
+from lookwise.results.journal import Edit, Journal, append_edit, read_journal
+from lookwise.results.recordings import HUMAN
+from lookwise.results.tables import read_stored_table
 from lookwise.review.catalog import Catalog
 from lookwise.screen.human import spans_of
 from lookwise.screen.stored import StoredRecording
+from lookwise.update import update_result
 
 BLIND = f"{HUMAN}/blind.jsonl"
 FIXED = ("sample", "finish")

@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 
-from lookwise.codes.files import sha256_of
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.model import Codes, ReadOptions, no_trials
 from lookwise.formats.recording import facts_of_run
@@ -17,6 +16,7 @@ from lookwise.lookit.names import VideoName
 from lookwise.lookit.stored import clips_beside
 from lookwise.media.index import MEDIA_SUFFIXES
 from lookwise.report.contents import measured_in, run_files
+from lookwise.results.files import sha256_of
 from lookwise.screen.stored import StoredRecording
 
 GOAL = 0.2

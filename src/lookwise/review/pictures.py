@@ -10,7 +10,7 @@ import av
 import cv2
 import numpy as np
 
-from lookwise.arrays import Floats
+from lookwise.codes.arrays import Floats
 from lookwise.media.frames import Frame, read_frames
 from lookwise.media.index import Chunk, index_video, is_photo, open_video, unreadable
 

@@ -36,7 +36,7 @@ class Finish(Request):
     sample: str
 
 
-class Face(Request):
+class FaceChoice(Request):
     kind: Literal["face"]
     frame: int = Field(ge=0)
     x: float
@@ -59,7 +59,7 @@ class Undo(Request):
 
 
 ScreenEdit = Annotated[
-    Coding | Finish | Face | Mirrored | Excluded | Undo, Field(discriminator="kind")
+    Coding | Finish | FaceChoice | Mirrored | Excluded | Undo, Field(discriminator="kind")
 ]
 
 

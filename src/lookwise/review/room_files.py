@@ -13,13 +13,13 @@ from typing import Any
 
 import pandas as pd
 
-from lookwise.codes.files import atomic, write_json, write_table
-from lookwise.codes.journal import Edit
-from lookwise.codes.results import HUMAN, Recording
 from lookwise.codes.shapes import MALFORMED, check_shape, number, parse_json
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.poses.sequence import read_json
 from lookwise.formats.tables import read_table
+from lookwise.results.files import atomic, write_json, write_table
+from lookwise.results.journal import Edit
+from lookwise.results.recordings import HUMAN, Recording
 from lookwise.room import human
 from lookwise.room.regions import drawn_size, parse_regions
 

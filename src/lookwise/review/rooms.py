@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from lookwise.codes.files import unescape
-from lookwise.codes.journal import UNDO, Edit, Journal, append_edit, read_journal
 from lookwise.codes.looks import frame_offsets
-from lookwise.codes.results import HUMAN
-from lookwise.codes.stored_tables import read_stored_table
 from lookwise.errors import InputError, UsageError
+from lookwise.results.files import unescape
+from lookwise.results.journal import UNDO, Edit, Journal, append_edit, read_journal
+from lookwise.results.recordings import HUMAN
+from lookwise.results.tables import read_stored_table
 from lookwise.review import requests, room_files
 from lookwise.review.packing import packed
 from lookwise.room.human import REGIONS

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lookwise.codes.journal import UNDO, Edit, Journal, append_edit, revision_of
 from lookwise.codes.looks import frame_offsets
-from lookwise.codes.results import OBSERVATIONS
-from lookwise.codes.stored_tables import read_stored_table
-from lookwise.correcting import sitting_of
 from lookwise.errors import UsageError
+from lookwise.results.journal import UNDO, Edit, Journal, append_edit, revision_of
+from lookwise.results.recordings import OBSERVATIONS
+from lookwise.results.tables import read_stored_table
 from lookwise.review import blind, requests
 from lookwise.review.packing import packed
 from lookwise.screen.frame_tables import confidences
 from lookwise.screen.human import CODING, HumanWork, Span, edits_file, flattened, spans_of
 from lookwise.screen.ranking import DOUBTS
 from lookwise.screen.stored import StoredRecording, is_from_network
+from lookwise.update import sitting_of
 from lookwise.vision.observations import read_observations
 
 LOOKS = ("left", "right", "on", "away", "missing")
@@ -126,7 +126,7 @@ class ScreenView:
             fields = self._coding(asked, coder, is_blind)
         elif isinstance(asked, requests.Finish):
             fields = self._handed_in(asked.sample, coder)
-        elif isinstance(asked, requests.Face):
+        elif isinstance(asked, requests.FaceChoice):
             fields = self._face(asked)
         else:
             fields = asked.model_dump(exclude={"kind"})
@@ -163,7 +163,7 @@ class ScreenView:
         looks = looks[looks["offset_ms"] > looks["onset_ms"]]
         return {"sample": sample, "mirrored": self._mirrored, "looks": looks.to_dict("records")}
 
-    def _face(self, asked: requests.Face) -> dict[str, Any]:
+    def _face(self, asked: requests.FaceChoice) -> dict[str, Any]:
         for x, y, width, height in self.faces(asked.frame):
             if 0 <= asked.x - x <= width and 0 <= asked.y - y <= height:
                 place = {"x": round(x + width / 2, 1), "y": round(y + height / 2, 1)}

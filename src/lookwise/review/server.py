@@ -8,12 +8,12 @@ from typing import Self
 
 import uvicorn
 
-from lookwise.correcting import is_behind
 from lookwise.errors import UsageError
 from lookwise.lookit.stored import tables_are_behind
 from lookwise.review.api import make_app
 from lookwise.review.catalog import Catalog
-from lookwise.review.desk import Desk
+from lookwise.review.workspace import Workspace
+from lookwise.update import is_behind
 
 _LOOPBACK = "127.0.0.1"
 
@@ -21,7 +21,7 @@ _LOOPBACK = "127.0.0.1"
 class ReviewServer:
     """A running server. As a context manager, it stops on leaving."""
 
-    def __init__(self, desk: Desk, port: int) -> None:
+    def __init__(self, workspace: Workspace, port: int) -> None:
         try:
             listener = socket.create_server((_LOOPBACK, port))
         except (OSError, OverflowError) as error:
@@ -32,7 +32,7 @@ class ReviewServer:
         self.url = f"http://{_LOOPBACK}:{port}/{token}/"
         """Whoever has it can see the videos and edit the codes, from this machine."""
         config = uvicorn.Config(
-            make_app(desk, token, port),
+            make_app(workspace, token, port),
             lifespan="off",
             ws="none",
             log_config=None,
@@ -40,7 +40,7 @@ class ReviewServer:
             proxy_headers=False,
             timeout_graceful_shutdown=5,
         )
-        self._desk, self._server = desk, uvicorn.Server(config)
+        self._workspace, self._server = workspace, uvicorn.Server(config)
         self._thread = threading.Thread(target=self._server.run, args=[[listener]], daemon=True)
         self._thread.start()
 
@@ -48,8 +48,8 @@ class ReviewServer:
         """Stop, wait until the tables hold every edit, and say of any why it does not."""
         self._server.should_exit = True
         self._thread.join()
-        self._desk.updater.close()
-        return list(self._desk.updater.errors.values())
+        self._workspace.updater.close()
+        return list(self._workspace.updater.errors.values())
 
     def __enter__(self) -> Self:
         return self
@@ -82,10 +82,10 @@ def start_review(
     catalog = Catalog(
         Path(folder), Path(videos) if videos else None, Path(trials) if trials else None
     )
-    desk = Desk(catalog, coder.strip() if coder else None)
-    server = ReviewServer(desk, port)
+    workspace = Workspace(catalog, coder.strip() if coder else None)
+    server = ReviewServer(workspace, port)
     # An earlier launch may have been killed before its edits reached the tables.
     for recording in catalog.recordings.values():
         if is_behind(recording) or tables_are_behind(recording.out.parent):
-            desk.updater.ask(recording.path)
+            workspace.updater.ask(recording.path)
     return server

@@ -19,8 +19,8 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from lookwise.correcting import studies_of, update_result, update_study
 from lookwise.errors import LookwiseError
+from lookwise.update import studies_of, update_result, update_study
 
 # Ctrl+C is for the server alone, which then waits for the worker.
 _OWN_GROUP: dict[str, Any] = {

@@ -5,7 +5,7 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Ints
+from lookwise.codes.arrays import Ints
 from lookwise.room.figures import spread
 from lookwise.room.looks import HUMAN, STILL, joined
 from lookwise.room.regions import FIXED_TARGETS, MISSING

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lookwise.codes.files import sha256_of
 from lookwise.codes.looks import LOOK_COLUMNS, NO_VIDEO
 from lookwise.codes.portable import FORBIDDEN_IN_NAMES
-from lookwise.codes.results import Inputs, Recording
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.own import LOOKS_HEADER
 from lookwise.formats.tables import LATEST_MS, listed, read_table
+from lookwise.results.files import sha256_of
+from lookwise.results.recordings import Inputs, Recording
 from lookwise.room.looks import HUMAN, NOT_SEEN, layered, missing
 from lookwise.room.regions import MISSING, NONE, UNKNOWN
 from lookwise.room.run import RoomLooks

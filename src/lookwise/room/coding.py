@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Bools, Ints
+from lookwise.codes.arrays import Bools, Ints
 from lookwise.codes.looks import LOOK_COLUMNS, frame_offsets
 from lookwise.errors import InputError
 from lookwise.room import human

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from lookwise.arrays import Floats
+from lookwise.codes.arrays import Floats
 from lookwise.room.gaze import Gaze, GazeModel, unit
 from lookwise.room.networks import Network
 

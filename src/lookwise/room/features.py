@@ -5,7 +5,7 @@ Features come as one row each, with a column for each person, which is the fast 
 
 import numpy as np
 
-from lookwise.arrays import Array, Floats
+from lookwise.codes.arrays import Array, Floats
 from lookwise.vision import body_points as body
 
 PAPER_ORDER = np.array([body.NOSE, body.RIGHT_EYE, body.LEFT_EYE, body.RIGHT_EAR, body.LEFT_EAR])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lookwise.arrays import Array, Bools, Floats, Ints
+from lookwise.codes.arrays import Array, Bools, Floats, Ints
 from lookwise.room.faces import estimate_gaze
 from lookwise.room.gaze import GazeModel
 from lookwise.room.lens import Lens

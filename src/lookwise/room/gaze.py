@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from lookwise.arrays import Bools, Floats
+from lookwise.codes.arrays import Bools, Floats
 
 LEAST_HEAD_POINTS = 2
 

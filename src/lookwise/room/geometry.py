@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lookwise.arrays import Floats
+from lookwise.codes.arrays import Floats
 from lookwise.room.gaze import Gaze, unit
 from lookwise.vision import body_points as body
 

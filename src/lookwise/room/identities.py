@@ -7,14 +7,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from lookwise.arrays import Bools, Floats, Ints
+from lookwise.codes.arrays import Bools, Floats, Ints
 from lookwise.codes.looks import frame_offsets
 from lookwise.room.figures import Figures
 from lookwise.room.human import Anchor, Name, Unmatched
 from lookwise.room.people import Frames
 from lookwise.room.regions import IGNORE, Region
 from lookwise.room.stillness import motionless_tracks, pixels_stir
-from lookwise.vision.body_tracks import link_tracks
+from lookwise.vision.bodies.tracks import link_tracks
 
 NOBODY_THERE = "nobody's head is at that place at that time"
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lookwise.arrays import Array, Floats
+from lookwise.codes.arrays import Array, Floats
 from lookwise.codes.shapes import MALFORMED
 from lookwise.errors import InputError
 from lookwise.formats.poses.layouts import FARTHEST_PX

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Bools, Floats, Ints
+from lookwise.codes.arrays import Bools, Floats, Ints
 from lookwise.codes.looks import LOOK_COLUMNS, NO_VIDEO, frame_offsets
 from lookwise.room.regions import MISSING
 from lookwise.room.targets import LONGEST_BREAK_MS, MISSING_CODE, Scene, Targets

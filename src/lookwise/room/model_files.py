@@ -6,10 +6,10 @@ from typing import Any, get_args
 
 import numpy as np
 
-from lookwise.codes.files import atomic, sha256_of
 from lookwise.codes.shapes import MALFORMED, parse_json
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.archives import read_arrays
+from lookwise.results.files import atomic, sha256_of
 from lookwise.room.gaze import GazeModel
 from lookwise.room.geometry import Geometry
 from lookwise.room.networks import Architecture, Network

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from lookwise.arrays import Floats
+from lookwise.codes.arrays import Floats
 from lookwise.errors import UsageError
 from lookwise.room.features import body_features, head_features, mirror_matrix
 from lookwise.room.gaze import LEAST_HEAD_POINTS, Gaze, unit

@@ -10,11 +10,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from lookwise.arrays import Array, Floats, Picture
-from lookwise.batch import Work
-from lookwise.codes.results import OVERLAY, Recording
+from lookwise.codes.arrays import Array, Floats, Picture
 from lookwise.media.frames import read_frames
 from lookwise.media.overlay import Colour, draw_text, write_overlay, write_video
+from lookwise.parallel.batch import Work
+from lookwise.results.recordings import OVERLAY, Recording
 from lookwise.room.coding import Coded
 from lookwise.room.people import OWN_SOURCE, People
 from lookwise.room.regions import MISSING, Region

@@ -13,18 +13,18 @@ from typing import Any
 
 import numpy as np
 
-from lookwise import __version__
-from lookwise.arrays import Floats, Ints
-from lookwise.batch import Work
-from lookwise.codes.files import sha256_of
+from lookwise.codes.arrays import Floats, Ints
 from lookwise.codes.looks import frame_offsets
-from lookwise.codes.results import OBSERVATIONS, Recording
 from lookwise.errors import InputError
 from lookwise.formats.poses import Poses, read_poses
 from lookwise.formats.tables import LATEST_MS
+from lookwise.parallel.batch import Work
+from lookwise.results.files import sha256_of
+from lookwise.results.recordings import OBSERVATIONS, Recording
 from lookwise.room.regions import Size
-from lookwise.vision.bodies import BodyObserver
-from lookwise.vision.body_face import no_faces
+from lookwise.version import __version__
+from lookwise.vision.bodies.face import no_faces
+from lookwise.vision.bodies.observer import BodyObserver
 from lookwise.vision.observations import (
     STORE_VERSION,
     chunk_files,
@@ -60,7 +60,7 @@ class Bodies:
     """A row of `Frames`."""
     keypoints: Floats
     face: Floats
-    """`vision.body_face.FACE_MEASURES`, or NaN."""
+    """`vision.bodies.face.FACE_MEASURES`, or NaN."""
 
 
 @dataclass(frozen=True)

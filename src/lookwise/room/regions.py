@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lookwise.arrays import Array, Bools
+from lookwise.codes.arrays import Array, Bools
 from lookwise.codes.shapes import MALFORMED
 from lookwise.codes.timeline import SCREEN_LOOKS
 from lookwise.errors import InputError

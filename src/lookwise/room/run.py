@@ -9,8 +9,13 @@ from typing import Any
 
 import pandas as pd
 
-from lookwise.batch import Batch, Progress, Work, run_batch
-from lookwise.codes.results import (
+from lookwise.errors import InputError, UsageError
+from lookwise.formats.poses import is_openpose_folder
+from lookwise.formats.poses.sequence import natural_key
+from lookwise.formats.tables import peek
+from lookwise.media.index import MEDIA_SUFFIXES, is_photo
+from lookwise.parallel.batch import Batch, Progress, Work, run_batch
+from lookwise.results.recordings import (
     HUMAN,
     OBSERVATIONS,
     OVERLAY,
@@ -19,11 +24,6 @@ from lookwise.codes.results import (
     Recording,
     find_recordings,
 )
-from lookwise.errors import InputError, UsageError
-from lookwise.formats.poses import is_openpose_folder
-from lookwise.formats.poses.sequence import natural_key
-from lookwise.formats.tables import peek
-from lookwise.media.index import MEDIA_SUFFIXES, is_photo
 from lookwise.room import human
 from lookwise.room.attention import attention_table, together_table, with_clock
 from lookwise.room.coding import Coded, code_people

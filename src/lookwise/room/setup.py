@@ -5,9 +5,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from lookwise.codes.records import is_start
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.poses.sequence import read_json
+from lookwise.results.records import is_start
 from lookwise.room.human import Anchor, Name, read_names
 from lookwise.room.lens import Lens
 from lookwise.room.model_files import GEOMETRY, SHIPPED

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lookwise.arrays import Array, Floats, Ints
+from lookwise.codes.arrays import Array, Floats, Ints
 from lookwise.room.figures import Figures, wrapped
 
 _GRID = np.linspace(-np.pi, np.pi, 72, endpoint=False, dtype=np.float32)

@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Array, Bools, Floats, Ints
+from lookwise.codes.arrays import Array, Bools, Floats, Ints
 from lookwise.room.figures import Figures
-from lookwise.vision.body_following import REREAD_MS
+from lookwise.vision.bodies.following import REREAD_MS
 
 STILL_MS = 300_000
 _STILL_STEP_MS = 2000

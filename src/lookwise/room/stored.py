@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from lookwise.codes.files import sha256_of
-from lookwise.codes.records import read_run
-from lookwise.codes.results import HUMAN, Inputs, Recording, as_paths
 from lookwise.errors import InputError, UsageError
+from lookwise.results.files import sha256_of
+from lookwise.results.recordings import HUMAN, Inputs, Recording, as_paths
+from lookwise.results.records import read_run
 from lookwise.room import human
 
 MERGED = "room-merge"

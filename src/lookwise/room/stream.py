@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lookwise.arrays import Array, Floats, Ints
+from lookwise.codes.arrays import Array, Floats, Ints
 from lookwise.errors import UsageError
 from lookwise.media.frames import read_frames
 from lookwise.room.coding import straightened
@@ -17,11 +17,11 @@ from lookwise.room.regions import MISSING, Size, parse_regions
 from lookwise.room.setup import FileOption, Setup
 from lookwise.room.smoothing import smooth_gaze
 from lookwise.room.targets import Scene
-from lookwise.vision.bodies import row_of
-from lookwise.vision.body_face import no_faces
-from lookwise.vision.body_following import BodyFollower
-from lookwise.vision.body_pose import PoseNetwork
-from lookwise.vision.body_tracks import Tracker
+from lookwise.vision.bodies.face import no_faces
+from lookwise.vision.bodies.following import BodyFollower
+from lookwise.vision.bodies.observer import row_of
+from lookwise.vision.bodies.pose import PoseNetwork
+from lookwise.vision.bodies.tracks import Tracker
 
 _PAST_MS = 1500
 

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lookwise.arrays import Array, Floats, Ints
+from lookwise.codes.arrays import Array, Floats, Ints
 from lookwise.room.figures import Figures, wrapped
 from lookwise.room.regions import FIXED_TARGETS, Region
 

@@ -15,7 +15,7 @@ from typing import Literal
 
 import numpy as np
 
-from lookwise.arrays import Array, Floats, Ints
+from lookwise.codes.arrays import Array, Floats, Ints
 from lookwise.codes.looks import frame_offsets
 from lookwise.screen.track import FaceTrack
 
@@ -129,7 +129,7 @@ def calibrate(
     known: Sequence[Ints] | None = None,
     prior: Prior = LAPTOP,
 ) -> Screen:
-    """Fit one screen to the tracks of one sitting.
+    """Fit one screen to the tracks of one visit.
 
     `known` gives for each track's frames where the stimulus was (`IMAGE_LEFT`, `IMAGE_RIGHT`,
     `CENTRE`), or `CODED` plus the look that a human saw, or `UNKNOWN`.

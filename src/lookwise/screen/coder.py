@@ -1,14 +1,14 @@
-"""All that turns one sitting's faces into looks."""
+"""All that turns one visit's faces into looks."""
 
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from lookwise.arrays import Floats
+from lookwise.codes.arrays import Floats
 from lookwise.screen.calibration import LAPTOP, Prior, Screen
-from lookwise.screen.clusters import Clusters
-from lookwise.screen.correction import Correction
 from lookwise.screen.decoding import Decoded, decode, decode_stills
+from lookwise.screen.learning.clusters import Clusters
+from lookwise.screen.learning.correction import Correction
 from lookwise.screen.time_model import TimeModel, default_time_model
 from lookwise.screen.track import FaceTrack
 
@@ -34,7 +34,7 @@ class Coder:
     screen: Screen
     model: LabModel
     correction: Correction | None = None
-    """Learned from this sitting's own labels."""
+    """Learned from this visit's own labels."""
     clusters: Clusters | None = None
     stills: bool = False
 

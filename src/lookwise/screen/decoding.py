@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lookwise.arrays import Array, Bools, Floats
+from lookwise.codes.arrays import Array, Bools, Floats
 from lookwise.codes.looks import frame_offsets
 from lookwise.screen.calibration import AWAY, Screen
 from lookwise.screen.time_model import TimeModel, normalised

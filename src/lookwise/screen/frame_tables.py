@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Floats
+from lookwise.codes.arrays import Floats
 from lookwise.codes.looks import looks_from_frames
 
 

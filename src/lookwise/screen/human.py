@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Floats
-from lookwise.codes.journal import Edit, Journal, read_journal
+from lookwise.codes.arrays import Floats
 from lookwise.codes.looks import frame_offsets
-from lookwise.codes.results import HUMAN, Recording
 from lookwise.codes.sides import OPPOSITE
+from lookwise.results.journal import Edit, Journal, read_journal
+from lookwise.results.recordings import HUMAN, Recording
 from lookwise.screen.participant import FaceHint
 
 EDITS = f"{HUMAN}/edits.jsonl"
@@ -102,7 +102,7 @@ def edits_file(recording: Recording) -> Path:
 
 
 def marked_mirroring(works: Iterable[HumanWork], stated: bool | None) -> bool | None:
-    """Give the latest mark among the clips of one sitting, or else what the command was told."""
+    """Give the latest mark among the clips of one visit, or else what the command was told."""
     marks = [mark for work in works if (mark := work.journal.latest("mirrored"))]
     return bool(max(marks, key=lambda mark: mark["at"])["mirrored"]) if marks else stated
 

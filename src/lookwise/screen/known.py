@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from lookwise.arrays import Array, Floats, Ints
+from lookwise.codes.arrays import Array, Floats, Ints
 from lookwise.codes.looks import frame_offsets
 from lookwise.codes.sides import Mirroring
 from lookwise.screen.calibration import CENTRE, IMAGE_LEFT, IMAGE_RIGHT, UNKNOWN

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from lookwise.codes.results import Inputs, Recording, as_paths
 from lookwise.codes.sides import Mirroring
 from lookwise.codes.timeline import SCREEN_LOOKS
 from lookwise.errors import InputError, UsageError
@@ -15,7 +14,8 @@ from lookwise.formats.model import ReadOptions
 from lookwise.formats.read import read_codes
 from lookwise.formats.recording import RecordingFacts
 from lookwise.formats.spans import NOT_CODED, screen_looks
-from lookwise.screen.session import ScreenSettings
+from lookwise.results.recordings import Inputs, Recording, as_paths
+from lookwise.screen.visit import ScreenSettings
 from lookwise.vision.observations import Observations
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Floats, Ints
+from lookwise.codes.arrays import Floats, Ints
 from lookwise.codes.looks import ROUNDING_MS
 from lookwise.codes.sides import Mirroring
 from lookwise.screen.calibration import CENTRE, UNKNOWN

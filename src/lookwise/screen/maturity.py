@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from lookwise.arrays import Array, Floats, blocks_of
-from lookwise.vision.face_measures import MIDLINE_POINTS
-from lookwise.vision.gaze_network import dense, geometry_of, load_layers
+from lookwise.codes.arrays import Array, Floats, blocks_of
+from lookwise.vision.faces.gaze_network import dense, geometry_of, load_layers
+from lookwise.vision.faces.measures import MIDLINE_POINTS
 
 MATURITY_MODEL = Path(__file__).with_name("models") / "maturity.npz"
 ADULT = 2.0

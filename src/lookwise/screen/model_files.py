@@ -9,18 +9,18 @@ from typing import Any, get_args
 import cv2
 import numpy as np
 
-from lookwise.arrays import Array
-from lookwise.codes.files import atomic, sha256_of
+from lookwise.codes.arrays import Array
 from lookwise.codes.shapes import MALFORMED, check_shape, number, parse_json
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.archives import read_arrays
+from lookwise.results.files import atomic, sha256_of
 from lookwise.screen.calibration import Prior
 from lookwise.screen.coder import LabModel
-from lookwise.screen.correction import Correction
-from lookwise.screen.crop_network import CropNetwork, Region
-from lookwise.screen.session import ScreenSettings
+from lookwise.screen.learning.correction import Correction
+from lookwise.screen.learning.crop_network import CropNetwork, Region
 from lookwise.screen.time_model import TimeModel
-from lookwise.vision.face_observer import face_models
+from lookwise.screen.visit import ScreenSettings
+from lookwise.vision.faces.observer import face_models
 
 FORMAT = "lookwise screen model"
 FORMAT_VERSION = 1

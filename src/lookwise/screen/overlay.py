@@ -6,11 +6,11 @@ from pathlib import Path
 import cv2
 import pandas as pd
 
-from lookwise.arrays import Picture
-from lookwise.batch import Work
-from lookwise.codes.results import Recording
+from lookwise.codes.arrays import Picture
 from lookwise.codes.sides import OPPOSITE, Mirroring
 from lookwise.media.overlay import draw_text, write_overlay
+from lookwise.parallel.batch import Work
+from lookwise.results.recordings import Recording
 
 _COLOURS = {
     "left": (86, 180, 233),

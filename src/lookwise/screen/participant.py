@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lookwise.arrays import Floats, Ints, rows_of
+from lookwise.codes.arrays import Floats, Ints, rows_of
 from lookwise.screen.maturity import ADULT, estimate_maturity
-from lookwise.vision.face_finding import CONFIRMED
+from lookwise.vision.faces.finding import CONFIRMED
 from lookwise.vision.observations import Observations
 
 _LINK_MS = 300

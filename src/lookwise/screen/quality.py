@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from lookwise.arrays import Floats
+from lookwise.codes.arrays import Floats
 from lookwise.codes.looks import frame_offsets
 from lookwise.screen.calibration import AWAY, Screen
 from lookwise.screen.decoding import Decoded

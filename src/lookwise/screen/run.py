@@ -6,36 +6,36 @@ from pathlib import Path
 
 import pandas as pd
 
-from lookwise.arrays import Picture
-from lookwise.batch import Batch, Progress, Work, run_batch
-from lookwise.codes.files import sha256_of
-from lookwise.codes.results import OVERLAY, Inputs, Recording, find_recordings
+from lookwise.codes.arrays import Picture
 from lookwise.codes.sides import Mirroring
 from lookwise.formats.model import ReadOptions
 from lookwise.media.index import MEDIA_SUFFIXES
+from lookwise.parallel.batch import Batch, Progress, Work, run_batch
+from lookwise.results.files import sha256_of
+from lookwise.results.recordings import OVERLAY, Inputs, Recording, find_recordings
 from lookwise.screen.calibration import Layout
 from lookwise.screen.coder import LabModel
-from lookwise.screen.crop_network import CropNetwork, cut_crops, find_regions
 from lookwise.screen.frame_tables import looks_of
 from lookwise.screen.human import HumanWork
 from lookwise.screen.label_files import match_labels, read_labels
+from lookwise.screen.learning.crop_network import CropNetwork, cut_crops, find_regions
 from lookwise.screen.maturity import MATURITY_MODEL
 from lookwise.screen.model_files import load_model
 from lookwise.screen.overlay import write_screen_overlay
 from lookwise.screen.participant import FaceHint
 from lookwise.screen.quality import Quality
 from lookwise.screen.ranking import DOUBTS, error_chances, rank_stretches
-from lookwise.screen.session import (
+from lookwise.screen.stored import keep_given
+from lookwise.screen.time_model import TIME_MODEL
+from lookwise.screen.visit import (
     Clip,
     CodedClip,
     ScreenSettings,
     as_marked,
-    code_session,
+    code_visit,
     participant_rows,
 )
-from lookwise.screen.stored import keep_given
-from lookwise.screen.time_model import TIME_MODEL
-from lookwise.vision.face_observer import FaceObserver, face_models
+from lookwise.vision.faces.observer import FaceObserver, face_models
 from lookwise.vision.observations import observe
 
 _FORGOTTEN = (
@@ -128,7 +128,7 @@ def code_clip(
 ) -> CodedClip:
     """Code one clip with a model of either kind. A network reads the video again."""
     if isinstance(model, LabModel):
-        return code_session([clip], settings, model)[0]
+        return code_visit([clip], settings, model)[0]
     (rows,), _ = participant_rows([clip], settings)
     regions, mirrored = find_regions(clip.seen, rows, model.region), bool(settings.mirrored)
 
@@ -138,7 +138,7 @@ def code_clip(
             if work is not None:
                 work.advance(1 / len(rows))
 
-    return code_session([replace(clip, chances=model.chances(crops(), mirrored))], settings)[0]
+    return code_visit([replace(clip, chances=model.chances(crops(), mirrored))], settings)[0]
 
 
 def write_result(

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Floats
-from lookwise.codes.files import atomic, write_json
-from lookwise.codes.records import read_run
-from lookwise.codes.results import OBSERVATIONS, Recording, Tables
+from lookwise.codes.arrays import Floats
+from lookwise.results.files import atomic, write_json
+from lookwise.results.recordings import OBSERVATIONS, Recording, Tables
+from lookwise.results.records import read_run
 from lookwise.screen.human import HumanWork
 from lookwise.screen.known import KnownMoment
 from lookwise.screen.participant import FaceHint
-from lookwise.screen.session import Clip, ScreenSettings
+from lookwise.screen.visit import Clip, ScreenSettings
 from lookwise.vision.observations import read_observations
 
 _GIVEN = f"{OBSERVATIONS}/given.json"

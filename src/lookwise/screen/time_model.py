@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lookwise.arrays import Floats, rows_of
+from lookwise.codes.arrays import Floats, rows_of
 
 TIME_MODEL = Path(__file__).with_name("models") / "time_model.json"
 

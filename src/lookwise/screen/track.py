@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lookwise.arrays import Bools, Floats, Ints
-from lookwise.vision.face_finding import CONFIRMED
+from lookwise.codes.arrays import Bools, Floats, Ints
+from lookwise.vision.faces.finding import CONFIRMED
 from lookwise.vision.observations import Observations
 
 _SHUT, _NEARLY_SHUT = 0.05, 0.2

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from lookwise.arrays import Floats, Picture
+from lookwise.codes.arrays import Floats, Picture
 from lookwise.errors import LookwiseError
 from lookwise.vision.body_points import HEAD, MOST_PEOPLE, head_width
 from lookwise.vision.crops import Square

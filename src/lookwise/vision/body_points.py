@@ -6,7 +6,7 @@ A confidence of 0 means absent, whatever x and y hold. Left and right are the pe
 
 import numpy as np
 
-from lookwise.arrays import Floats, Ints
+from lookwise.codes.arrays import Floats, Ints
 
 MOST_PEOPLE = 100
 """In one frame. More are refused, since time and memory grow with the square of a crowd."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from lookwise.arrays import Floats, Picture
+from lookwise.codes.arrays import Floats, Picture
 
 
 @dataclass(frozen=True)

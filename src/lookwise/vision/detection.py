@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lookwise.arrays import Floats, Picture
+from lookwise.codes.arrays import Floats, Picture
 from lookwise.vision.crops import Square
 from lookwise.vision.networks import load_network
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from ai_edge_litert.interpreter import Interpreter
 
-from lookwise.arrays import Array, Picture
+from lookwise.codes.arrays import Array, Picture
 from lookwise.errors import LookwiseError
 from lookwise.vision.network_pruning import pruned
 

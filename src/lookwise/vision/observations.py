@@ -16,13 +16,13 @@ from typing import Any
 
 import numpy as np
 
-from lookwise.arrays import Array, Floats, Ints
-from lookwise.batch import Work
-from lookwise.codes.files import SCRATCH_SUFFIX, sha256_of, write_json
-from lookwise.codes.results import OBSERVATIONS, Recording
+from lookwise.codes.arrays import Array, Floats, Ints
 from lookwise.errors import InputError, WorkerDied
 from lookwise.media.frames import times_from_first
 from lookwise.media.index import unreadable
+from lookwise.parallel.batch import Work
+from lookwise.results.files import SCRATCH_SUFFIX, sha256_of, write_json
+from lookwise.results.recordings import OBSERVATIONS, Recording
 from lookwise.vision.watching import Assignment, Observer
 
 STORE_VERSION = 1

@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from lookwise.arrays import Array
-from lookwise.codes.files import atomic
+from lookwise.codes.arrays import Array
 from lookwise.errors import InputError, UsageError
 from lookwise.media.frames import Frame, read_frames
 from lookwise.media.index import Chunk, VideoIndex, index_video
+from lookwise.results.files import atomic
 from lookwise.vision.body_estimator import Crowded
 from lookwise.vision.networks import on_cores
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lookwise.arrays import Bools, Floats
+from lookwise.codes.arrays import Bools, Floats
 from lookwise.vision import body_points as body
 
 _OPENPOSE_ARMS = "nose neck RShoulder RElbow RWrist LShoulder LElbow LWrist"

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lookwise.arrays import Floats
+from lookwise.codes.arrays import Floats
 from lookwise.formats.poses.coco import LEAST_CONFIDENCE
 from lookwise.formats.poses.layouts import (
     LayoutError,

@@ -11,7 +11,7 @@ from typing import Any
 import ijson
 import numpy as np
 
-from lookwise.arrays import Floats, Ints
+from lookwise.codes.arrays import Floats, Ints
 from lookwise.codes.shapes import parse_json
 from lookwise.errors import InputError
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from lookwise.arrays import Bools, Floats
+from lookwise.codes.arrays import Bools, Floats
 from lookwise.vision.body_points import (
     HEAD,
     LEFT_ELBOW,

@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Array, Bools
-from lookwise.batch import Progress, steps_of
+from lookwise.codes.arrays import Array, Bools
 from lookwise.errors import InputError
+from lookwise.parallel.batch import Progress, steps_of
 from lookwise.room.networks import Network
 from lookwise.training.room.labels import Labels, split_by_group
 from lookwise.training.room.train import Settings, mean_error, train_network

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lookwise.batch import Progress, steps_of
-from lookwise.codes.files import write_table
 from lookwise.errors import UsageError
+from lookwise.parallel.batch import Progress, steps_of
+from lookwise.results.files import write_table
 from lookwise.room.faces import estimate_gaze
 from lookwise.room.gaze import GazeModel
 from lookwise.room.model_files import load_model, load_network, save_network

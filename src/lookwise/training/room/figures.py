@@ -11,7 +11,7 @@ from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from lookwise.codes.files import atomic
+from lookwise.results.files import atomic
 from lookwise.training.room.scores import Scored
 from lookwise.vision.body_points import count_head_points
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from scipy.optimize import minimize_scalar
 
-from lookwise.arrays import Floats
+from lookwise.codes.arrays import Floats
 from lookwise.room.gaze import Gaze
 from lookwise.room.networks import Network
 from lookwise.training.room.augment import Examples

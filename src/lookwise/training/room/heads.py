@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from lookwise.arrays import Array, Floats
+from lookwise.codes.arrays import Array, Floats
 from lookwise.vision.body_points import HEAD, head_width
 
 # Nose, eyes and ears of a head that faces the camera, in head widths: right, down and away.

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from lookwise.arrays import Array, Bools, Floats
+from lookwise.codes.arrays import Array, Bools, Floats
 from lookwise.errors import InputError
 from lookwise.formats.poses import keypoint_errors, layouts
 from lookwise.room.gaze import LEAST_HEAD_POINTS
 from lookwise.training.room.augment import Examples
-from lookwise.vision.body_face import no_faces
+from lookwise.vision.bodies.face import no_faces
 from lookwise.vision.body_points import count_head_points, head_centroid
 
 LEAST_GAZE_PX = 5

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lookwise.arrays import Floats
+from lookwise.codes.arrays import Floats
 from lookwise.room.features import body_features, head_features, mirror_matrix
 from lookwise.room.networks import Architecture, Network
 

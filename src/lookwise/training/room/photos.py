@@ -8,16 +8,16 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Floats
-from lookwise.batch import Progress, Work, run_batch
-from lookwise.codes.results import Recording
+from lookwise.codes.arrays import Floats
 from lookwise.errors import InputError
 from lookwise.formats import gazefollow
 from lookwise.formats.poses import read_poses
 from lookwise.media.frames import read_frames
+from lookwise.parallel.batch import Progress, Work, run_batch
+from lookwise.results.recordings import Recording
 from lookwise.room.people import OWN_SOURCE, Bodies, people_in_pixels
 from lookwise.training.room.labels import Labels, read_labels
-from lookwise.vision.body_face import no_faces
+from lookwise.vision.bodies.face import no_faces
 from lookwise.vision.body_points import HEAD, count_head_points, head_centroid, head_width
 
 _MATCH_RADIUS = 1.5

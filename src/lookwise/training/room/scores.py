@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import spearmanr
 
-from lookwise.arrays import Bools, Floats
+from lookwise.codes.arrays import Bools, Floats
 from lookwise.errors import InputError
 from lookwise.formats.tables import read_table
 from lookwise.room.gaze import LEAST_HEAD_POINTS, Gaze, unit

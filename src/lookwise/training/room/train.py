@@ -9,9 +9,9 @@ from typing import get_args
 import numpy as np
 from numpy.random import Generator
 
-from lookwise.arrays import Floats
-from lookwise.batch import Progress, steps_of
+from lookwise.codes.arrays import Floats
 from lookwise.errors import InputError, UsageError
+from lookwise.parallel.batch import Progress, steps_of
 from lookwise.room.model_files import load_network, save_network
 from lookwise.room.networks import Architecture, Network
 from lookwise.training.room import augment, heads

@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 from torch import nn
 
 from lookwise.errors import InputError
-from lookwise.screen.crop_network import CropNetwork
+from lookwise.screen.learning.crop_network import CropNetwork
 from lookwise.training.screen.settings import NetworkSettings
 
 

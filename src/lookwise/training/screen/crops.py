@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from lookwise.arrays import Array, Floats, Ints, Picture
-from lookwise.codes.files import atomic
+from lookwise.codes.arrays import Array, Floats, Ints, Picture
 from lookwise.codes.sides import Mirroring
+from lookwise.results.files import atomic
 from lookwise.screen.calibration import AWAY, UNKNOWN
-from lookwise.screen.crop_network import cut_crops, find_regions
 from lookwise.screen.labels import teaching_looks
+from lookwise.screen.learning.crop_network import cut_crops, find_regions
 from lookwise.training.screen.settings import NetworkSettings
 from lookwise.training.screen.videos import Video
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from lookwise.batch import Progress, steps_of
-from lookwise.codes.files import write_table
-from lookwise.codes.results import Inputs
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.model import ReadOptions
+from lookwise.parallel.batch import Progress, steps_of
+from lookwise.results.files import write_table
+from lookwise.results.recordings import Inputs
 from lookwise.screen.label_files import match_labels
 from lookwise.training.screen import experiments
 from lookwise.training.screen.crops import cached_crops

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Array, Floats
-from lookwise.codes.files import atomic
+from lookwise.codes.arrays import Array, Floats
 from lookwise.codes.timeline import SIDES, Timeline
 from lookwise.formats.model import ReadOptions
 from lookwise.formats.read import read_codes
-from lookwise.screen.lab import Lesson, fit_lab_model, make_lesson
+from lookwise.results.files import atomic
 from lookwise.screen.label_files import facts_of
 from lookwise.screen.labels import rows_at
+from lookwise.screen.learning.lab import Lesson, fit_lab_model, make_lesson
 from lookwise.screen.ranking import STRETCH_MS
 from lookwise.training.screen.crops import Crops, Pile, digest_of
 from lookwise.training.screen.protocols import UNSEEN, Split

@@ -12,11 +12,11 @@ import torch
 from torch import nn
 from torch.optim.swa_utils import update_bn
 
-from lookwise.arrays import Floats, Ints
-from lookwise.codes.files import atomic, sha256_of
+from lookwise.codes.arrays import Floats, Ints
 from lookwise.errors import UsageError
-from lookwise.screen.correction import ALLOWED
-from lookwise.screen.crop_network import as_input
+from lookwise.results.files import atomic, sha256_of
+from lookwise.screen.learning.correction import ALLOWED
+from lookwise.screen.learning.crop_network import as_input
 from lookwise.training.screen.architectures import build_network
 from lookwise.training.screen.crops import Pile, digest_of
 from lookwise.training.screen.settings import NetworkSettings

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from lookwise.codes.results import Inputs, Recording, as_paths, find_recordings
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.finding import match_names
 from lookwise.formats.model import ReadOptions
 from lookwise.formats.tables import listed, read_table
 from lookwise.media.index import VIDEO_SUFFIXES
+from lookwise.results.recordings import Inputs, Recording, as_paths, find_recordings
 from lookwise.screen.label_files import match_labels
 
 _VIDEO = ["video", "recording", "file", "video_id", "videoid"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lookwise.arrays import Ints
+from lookwise.codes.arrays import Ints
 from lookwise.training.screen.crops import Crops
 from lookwise.training.screen.videos import folds_of_children
 

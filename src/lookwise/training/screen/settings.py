@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import get_args
 
 from lookwise.errors import UsageError
-from lookwise.screen.crop_network import Region
+from lookwise.screen.learning.crop_network import Region
 from lookwise.screen.model_files import CROP_SIZES
 
 FAMILIES = {

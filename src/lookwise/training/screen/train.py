@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from lookwise.batch import Progress, steps_of
 from lookwise.errors import InputError, UsageError
+from lookwise.parallel.batch import Progress, steps_of
 from lookwise.screen.coder import LabModel
-from lookwise.screen.crop_network import CropNetwork
-from lookwise.screen.lab import fit_lab_model
+from lookwise.screen.learning.crop_network import CropNetwork
+from lookwise.screen.learning.lab import fit_lab_model
 from lookwise.screen.model_files import save_model
 from lookwise.screen.run import code_clip
 from lookwise.training.screen import experiments

@@ -8,30 +8,30 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lookwise.arrays import Array, Bools, Ints
-from lookwise.batch import Progress, Work, run_batch
+from lookwise.codes.arrays import Array, Bools, Ints
 from lookwise.codes.looks import frame_offsets
-from lookwise.codes.results import Inputs
 from lookwise.codes.sides import Mirroring
 from lookwise.codes.timeline import Timeline
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.model import ReadOptions
 from lookwise.measures.statistics import agreement_of, kappa_of
-from lookwise.screen.adaptation import contradicts
+from lookwise.parallel.batch import Progress, Work, run_batch
+from lookwise.results.recordings import Inputs
 from lookwise.screen.calibration import Layout
 from lookwise.screen.coder import LabModel
 from lookwise.screen.label_files import read_labels
 from lookwise.screen.labels import rows_at, teaching_looks
-from lookwise.screen.session import (
+from lookwise.screen.learning.adaptation import contradicts
+from lookwise.screen.track import FaceTrack, make_track
+from lookwise.screen.visit import (
     Clip,
     ScreenSettings,
-    code_session,
+    code_visit,
     fit_coder,
     participant_rows,
 )
-from lookwise.screen.track import FaceTrack, make_track
 from lookwise.training.screen.folders import CodedFile, find_coded
-from lookwise.vision.face_observer import FaceObserver
+from lookwise.vision.faces.observer import FaceObserver
 from lookwise.vision.observations import observe
 
 
@@ -87,7 +87,7 @@ class Video:
         return self.code()
 
     def code(self, model: LabModel | None = None, labels: pd.DataFrame | None = None) -> Array:
-        (coded,) = code_session([replace(self.clip, labels=labels)], self.settings, model)
+        (coded,) = code_visit([replace(self.clip, labels=labels)], self.settings, model)
         return coded.frames["look"].to_numpy(str)
 
     def score(self, looks: Array, among: Bools | bool = True) -> dict[str, float]:

@@ -1,0 +1,1 @@
+"""The commands that read codes: ours, or any other tool's."""

@@ -1,0 +1,1 @@
+"""Batches of inputs, on local processes or a Dask cluster."""

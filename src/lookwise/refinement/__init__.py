@@ -1,0 +1,1 @@
+"""`refine`: another tool's codes, through the time model."""

@@ -1,0 +1,1 @@
+"""The result folder: its records, tables and human work."""

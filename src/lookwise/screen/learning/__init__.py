@@ -1,0 +1,1 @@
+"""What the screen coder learns from people's codes."""

@@ -1,0 +1,1 @@
+from .observer import BodyObserver as BodyObserver

@@ -1,0 +1,83 @@
+"""What the face mesh and the irises say of a body's gaze, where its face is large enough."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from lookwise.codes.arrays import Array, Floats, Picture
+from lookwise.vision.body_estimator import Body
+from lookwise.vision.body_points import LEFT_EYE, NOSE, RIGHT_EYE
+from lookwise.vision.crops import Square
+from lookwise.vision.detection import NEAR_FACES
+from lookwise.vision.faces import iris
+from lookwise.vision.faces import mesh as face_mesh
+
+NETWORKS = (NEAR_FACES.network, face_mesh.NETWORK, iris.NETWORK)
+FACE_MEASURES = ("head_yaw_deg", "head_pitch_deg", "gaze_yaw_deg", "gaze_pitch_deg")
+"""From the line to the camera: yaw toward the image's right, and pitch upward."""
+
+_LEAST_HEAD_PX = 20
+_LEAST_EYE_SPAN_PX = 30
+_LEAST_OPENING = 0.12
+_LEAST_PRESENCE = 0.5
+_EYE_VIEW = 0.4  # of the span of both eyes
+_EYE_PX = 20
+_EYE_CHANGE = 0.06  # of the eyes' mean level
+
+
+def no_faces(count: int) -> Floats:
+    return np.full((count, len(FACE_MEASURES)), np.nan, np.float32)
+
+
+@dataclass(frozen=True)
+class Face:
+    measures: Floats
+    """`FACE_MEASURES`, with NaN for eyes that are too small or shut."""
+    region: Square
+    """Where to look for it next."""
+    eyes: list[Square]
+    eye_pixels: Array
+
+
+def find_face(picture: Picture, body: Body) -> Face | None:
+    """Measure a body's face, unless it is too small or turned away."""
+    points, head = body.keypoints, body.head
+    if head.side < _LEAST_HEAD_PX or not points[[LEFT_EYE, RIGHT_EYE], 2].any():
+        return None
+    nose = points[NOSE, :2]
+    view = Square(float(nose[0]), float(nose[1]), 3.2 * head.side, head.angle / 2)
+    for hit in NEAR_FACES.detect(picture, view, 0.4):
+        if math.dist(hit.centre, nose) < 0.7 * head.side:
+            return _measure(picture, face_mesh.fit_mesh(picture, face_mesh.region_of(hit)).region)
+    return None
+
+
+def follow_face(picture: Picture, face: Face) -> Face | None:
+    """Measure a neighbouring frame's face in this one, unless both eyes look as they did."""
+    change = np.abs(_eye_pixels(picture, face.eyes) - face.eye_pixels).max()
+    same = change < _EYE_CHANGE * face.eye_pixels.mean()
+    return face if same else _measure(picture, face.region)
+
+
+def _measure(picture: Picture, region: Square) -> Face | None:
+    mesh = face_mesh.fit_mesh(picture, region)
+    if mesh.presence < _LEAST_PRESENCE:
+        return None
+    measures: Floats = no_faces(1)[0]
+    measures[:2] = mesh.head_angles_deg
+    if mesh.eye_span >= _LEAST_EYE_SPAN_PX:
+        irises = iris.measure_irises(picture, mesh)
+        if irises[:, iris.IRIS_MEASURES.index("opening")].mean() >= _LEAST_OPENING:
+            head, roll = measures[None, :2], np.array([mesh.roll])
+            measures[2:] = iris.geometric_gaze_deg(irises[None], head, roll)[0]
+    middles = mesh.points[face_mesh.EYE_CORNERS, :2].mean(axis=1).tolist()
+    eyes = [Square(x, y, _EYE_VIEW * mesh.eye_span, mesh.roll) for x, y in middles]
+    return Face(measures, mesh.region, eyes, _eye_pixels(picture, eyes))
+
+
+def _eye_pixels(picture: Picture, eyes: Sequence[Square]) -> Array:
+    crops = np.concatenate([eye.cut(picture, _EYE_PX) for eye in eyes])
+    return cv2.blur(cv2.cvtColor(crops, cv2.COLOR_RGB2GRAY).astype(np.float32), (3, 3))

@@ -1,0 +1,121 @@
+"""Every face of every frame, measured for the observation store."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cache
+from typing import Any
+
+import cv2
+
+from lookwise.codes.arrays import Array
+from lookwise.media.frames import Frame
+from lookwise.results.files import sha256_of
+from lookwise.vision.detection import FAR_FACES, NEAR_FACES
+from lookwise.vision.faces import gaze_network
+from lookwise.vision.faces import mesh as face_mesh
+from lookwise.vision.faces.finding import Face, find_in_still, refind
+from lookwise.vision.faces.following import Seen, follow_faces
+from lookwise.vision.faces.measures import cut_eyes, read_faces
+from lookwise.vision.networks import HASHES
+from lookwise.vision.watching import Row, Sighting
+
+_VERSION = 3  # raise it with any change to how faces are found or measured
+_BATCH_FRAMES, _BATCH_PIXELS = 32, 16_000_000
+_SAME_GAZE_DEG, _SAME_GAZE_SDS = 4.0, 0.7
+_SAME_OPENNESS, _SAME_CHANCE = 0.15, 0.15
+
+_Row = dict[str, Array]
+
+
+@cache
+def face_models() -> dict[str, str]:
+    """Give the SHA-256 of each network that observing faces uses."""
+    names = (NEAR_FACES.network, FAR_FACES.network, face_mesh.NETWORK)
+    return {name: HASHES[name] for name in names} | {"gaze": sha256_of(gaze_network.WEIGHTS)}
+
+
+@dataclass(frozen=True)
+class FaceObserver:
+    stills: bool = False
+    skipping: bool = True
+    """False fits the mesh in every frame, to check what skipping costs."""
+
+    @property
+    def signature(self) -> dict[str, Any]:
+        return {"faces": _VERSION, **asdict(self), "models": face_models()}
+
+    def watch(self, frames: Iterable[Frame]) -> Iterator[Sighting]:
+        alone = ((frame, find_in_still(frame.picture)) for frame in frames)
+        rows: dict[Face, _Row] = {}
+        for batch in _batches(alone if self.stills else follow_faces(frames)):
+            rows |= _estimate([pair for view in batch for pair in view.eyes.items()])
+            refitted = []
+            for view in batch:
+                for place, face in enumerate(view.faces):
+                    if face is not None and face.between and not self._holds(face, rows):
+                        view.faces[place] = fitted = refind(view.frame.picture, face)
+                        if fitted is not None:
+                            refitted.append((fitted, cut_eyes(view.frame.grey, fitted.mesh)))
+            rows |= _estimate(refitted)
+            for view in batch:
+                faces = filter(None, view.faces)
+                yield Sighting(view.facts, [self.row(view.frame, f, rows[f]) for f in faces])
+            rows = {face: rows[face] for face in batch[-1].eyes}
+
+    def row(self, frame: Frame, face: Face, measures: _Row) -> _Row:
+        """Give what is stored of a face. A benchmark adds its baseline's measures here."""
+        return measures
+
+    def _holds(self, face: Face, rows: Mapping[Face, _Row]) -> bool:
+        """Whether an interpolated face's own eye crops read as those at both ends do."""
+        ends = [rows.get(end) for end in face.between or ()]
+        return self.skipping and all(end and _is_alike(rows[face], end) for end in ends)
+
+
+class _View:
+    """A frame with its faces, and all that is needed of its pixels unless a face is refitted."""
+
+    def __init__(self, frame: Frame, faces: Sequence[Face]) -> None:
+        grey = frame.grey
+        sampled = cv2.resize(grey, (128, 96), interpolation=cv2.INTER_NEAREST)
+        thumbnail = cv2.resize(sampled, (16, 12), interpolation=cv2.INTER_AREA)
+        self.frame = frame
+        self.facts: Row = {"size": grey.shape[::-1], "thumbnail": thumbnail}
+        self.faces: list[Face | None] = list(faces)
+        self.eyes = {face: cut_eyes(grey, face.mesh) for face in faces}
+
+
+def _batches(seen: Iterable[Seen]) -> Iterator[list[_View]]:
+    """Group frames for the gaze network. A group ends where no face awaits the end of a stride."""
+    batch: list[_View] = []
+    for frame, faces in seen:
+        batch.append(_View(frame, faces))
+        full = len(batch) >= min(_BATCH_FRAMES, _BATCH_PIXELS / frame.pixels)
+        if full and not any(face.between for face in faces):
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+def _estimate(faces_and_eyes: Sequence[tuple[Face, Array]]) -> dict[Face, _Row]:
+    if not faces_and_eyes:
+        return {}
+    faces, eyes = zip(*faces_and_eyes, strict=True)
+    columns = read_faces(faces, eyes)
+    rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    return dict(zip(faces, rows, strict=True))
+
+
+def _is_alike(one: _Row, other: _Row) -> bool:
+    if any(abs(one[name] - other[name]) > _SAME_CHANCE for name in ("eyes_seen", "fitted")):
+        return False
+    same_deg = max(_SAME_GAZE_DEG, _SAME_GAZE_SDS * other["gaze_sd_deg"][0])
+    return bool(
+        max(one["eyes_seen"], other["eyes_seen"]) < _SAME_CHANCE
+        or (
+            math.dist(one["gaze_deg"], other["gaze_deg"]) < same_deg
+            and abs(one["openness"] - other["openness"]) < _SAME_OPENNESS
+        )
+    )

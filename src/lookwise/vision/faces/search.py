@@ -1,0 +1,91 @@
+"""When to search a video for new faces, and telling them from clutter that only looks like one."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from lookwise.codes.arrays import Picture
+from lookwise.media.frames import Frame
+from lookwise.vision.faces.finding import (
+    HARD_SEARCHES,
+    Face,
+    distinct,
+    refind,
+    search,
+    search_harder,
+)
+from lookwise.vision.faces.measures import cut_eyes, read_faces
+
+_ROUTINE_MS, _URGENT_MS = 1000, 250
+_REMEMBER_LOST_MS = 5000
+_NO_FACE = 0.3
+_PATCH_PX = 32
+_STILL_SHARE = 0.08  # of a patch's own mean level
+
+
+class FaceSearch:
+    """Searches one chunk's frames, in their order."""
+
+    def __init__(self) -> None:
+        self.searched_ms = -math.inf
+        self._searches = 0
+        self._lost: list[tuple[float, Face]] = []
+        self._clutter: list[tuple[Face, Picture]] = []
+        """Glimpses that never moved, each with the picture in which it was last seen."""
+        self._searched: Picture | None = None
+
+    def look(self, frame: Frame, faces: list[Face], lost: Sequence[Face], now: bool) -> list[Face]:
+        """Give a frame's followed faces, with any new ones if a search is due or wanted `now`."""
+        now_ms = frame.container_ms
+        self._lost = [
+            (when_ms, old)
+            for when_ms, old in (*self._lost, *((now_ms, face) for face in lost))
+            if now_ms - when_ms < _REMEMBER_LOST_MS and not any(f.is_at(old.region) for f in faces)
+        ]
+        missed = any(old.has_been_clear for _, old in self._lost)
+        wait_ms = _URGENT_MS if missed or _nobody_among(faces) else _ROUTINE_MS
+        if not now and now_ms - self.searched_ms < wait_ms:
+            return faces
+        self.searched_ms = now_ms
+        return self._search(frame.picture, faces)
+
+    def _search(self, picture: Picture, faces: list[Face]) -> list[Face]:
+        self._clutter = [
+            (face, old) for face, old in self._clutter if _is_still(face, old, picture)
+        ]
+        clutter = [face for face, _ in self._clutter]
+        faces = distinct([*faces, *(refind(picture, old) for _, old in self._lost)])
+        faces = distinct(faces + search(picture, faces + clutter, near=_nobody_among(faces)))
+        # A parent in clear view must not end the search for a child in the shadows.
+        if _nobody_among(faces) or self._searches % 4 == 0:
+            kind = self._searches % HARD_SEARCHES
+            faces = distinct(faces + search_harder(picture, faces + clutter, kind))
+        before, self._searched = self._searched, picture
+        still = [
+            face for face in faces if before is not None and _is_clutter(face, before, picture)
+        ]
+        self._clutter += [(face, picture) for face in still]
+        self._searches += 1
+        return [face for face in faces if face not in still]
+
+
+def _nobody_among(faces: Sequence[Face]) -> bool:
+    return not any(face.has_been_clear for face in faces)
+
+
+def _is_clutter(face: Face, before: Picture, now: Picture) -> bool:
+    """A child can keep still behind a shoulder, so the gaze network must see no face in it."""
+    if face.has_been_clear or not _is_still(face, before, now):
+        return False
+    grey = np.asarray(cv2.cvtColor(now, cv2.COLOR_RGB2GRAY), np.uint8)
+    reading = read_faces([face], [cut_eyes(grey, face.mesh)])
+    return bool(max(reading["fitted"], reading["eyes_seen"]) < _NO_FACE)
+
+
+def _is_still(face: Face, before: Picture, now: Picture) -> bool:
+    middle = replace(face.region, side=0.7 * face.region.side)
+    one, other = (cv2.blur(middle.cut(picture, _PATCH_PX), (3, 3)) for picture in (before, now))
+    return bool(np.percentile(cv2.absdiff(one, other), 98) < _STILL_SHARE * one.mean() + 1)
