@@ -19,11 +19,12 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.speed_inputs import repeated
 from lookwise.demo import SAMPLES
 from lookwise.results.files import sha256_of, write_json
-from lookwise.results.recordings import HUMAN, OBSERVATIONS, Recording
+from lookwise.results.recordings import HUMAN, Recording
+from lookwise.results.records import Source
 from lookwise.review.server import start_review
-from lookwise.screen.run import code_screen, write_result
-from lookwise.screen.stored import keep_given
-from lookwise.screen.visit import Clip, ScreenSettings, code_visit
+from lookwise.screen.options import ScreenOptions
+from lookwise.screen.run import code_screen
+from lookwise.screen.tables import Watched, write_visit
 from lookwise.vision.observations import read_observations
 
 SAMPLE, SAMPLE_MS, REPEATS, RECORDINGS = SAMPLES / "infant.mp4", 8000, 450, 1000
@@ -57,23 +58,23 @@ def build(folder: Path) -> None:
     out, video = folder / "results", folder / "hour.mp4"
     short = code_screen(SAMPLE, out).results[0].recording
     for number in range(RECORDINGS - 2):
-        for ending in ("run.json", "frames.csv", "looks.csv", "doubts.csv"):
+        for ending in ("run.json", "settings.json", "frames.csv", "looks.csv", "doubts.csv"):
             shutil.copy(short.file(ending), out / f"child{number:03}.{ending}")
     repeated(SAMPLE, video, REPEATS * SAMPLE_MS / 1000)
-    hour, seen = Recording(video, "hour", out), read_observations(short.file(OBSERVATIONS))
-    store, files = hour.file(OBSERVATIONS), [f"{turn}.npz" for turn in range(REPEATS)]
+    hour, seen = Recording(video, "hour", out), read_observations(short.result.observations)
+    store, files = hour.result.observations, [f"{turn}.npz" for turn in range(REPEATS)]
     store.mkdir(exist_ok=True)
     arrays: dict[str, Any] = {f"candidates.{name}": a[:] for name, a in seen.candidates.items()}
     arrays |= {f"frames.{name}": values for name, values in seen.frames.items()}
     for turn, name in enumerate(files):
         container_ms = seen.frames["container_ms"] + turn * SAMPLE_MS
         np.savez(store / name, **arrays | {"frames.container_ms": container_ms})
-    index = json.loads((short.file(OBSERVATIONS) / "index.json").read_bytes())
+    index = json.loads((short.result.observations / "index.json").read_bytes())
     index["input"] = {"bytes": video.stat().st_size, "sha256": sha256_of(video)}
     write_json(index | {"files": files, "frames": index["frames"] * REPEATS}, store / "index.json")
-    clip = Clip(hour, read_observations(store))
-    keep_given(clip)
-    write_result(clip, code_visit([clip], ScreenSettings())[0], ScreenSettings())
+    seen = read_observations(store)
+    settings = hour.settings("screen", Source(**seen.identity), ScreenOptions())
+    write_visit([Watched(hour, seen, settings)])
 
 
 def presses(page: Page, key: str, count: int, pause_ms: int) -> list[float]:

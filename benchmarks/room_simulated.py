@@ -13,10 +13,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
+from lookwise.analysis.merge import merge_rooms
 from lookwise.codes.arrays import Array, Bools
 from lookwise.codes.timeline import timelines
 from lookwise.room.attention import MUTUAL_GAZE
-from lookwise.room.cameras import merge_rooms
 from lookwise.room.model_files import load_model
 from lookwise.room.run import RoomLooks, RoomResult, code_room
 from lookwise.training.room.train import train_room

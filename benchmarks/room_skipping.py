@@ -18,11 +18,13 @@ import pandas as pd
 
 from lookwise.media.frames import Frame
 from lookwise.parallel.batch import Work, run_batch
-from lookwise.results.recordings import HUMAN, OBSERVATIONS, Recording
+from lookwise.results.recordings import Recording
 from lookwise.room.coding import code_people
 from lookwise.room.model_files import load_model
 from lookwise.room.people import People, people_in_store
+from lookwise.room.regions import parse_regions
 from lookwise.room.setup import Setup
+from lookwise.room.work import RoomWork
 from lookwise.vision.bodies.observer import BodyObserver
 from lookwise.vision.observations import observe
 from lookwise.vision.watching import Observer, Sighting
@@ -52,7 +54,7 @@ class Restarted:
 def gaze_of(recording: Recording, observer: Observer) -> tuple[pd.DataFrame, People]:
     def job(recording: Recording, work: Work) -> People:
         observe(recording, observer, work)
-        return people_in_store(recording.file(OBSERVATIONS))
+        return people_in_store(recording.result.observations)
 
     (people,) = run_batch([recording], job, workers=1).results
     corners = np.reshape(list(_EDGES.values()), (-1, 2, 2)) / 100 * people.size
@@ -61,7 +63,12 @@ def gaze_of(recording: Recording, observer: Observer) -> tuple[pd.DataFrame, Peo
         for name, points in zip(_EDGES, corners.tolist(), strict=True)
     ]
     setup = Setup(regions={"shapes": shapes})
-    gaze = code_people(people, load_model("default"), setup, recording.file(HUMAN)).gaze
+    gaze = code_people(
+        people,
+        load_model("default"),
+        setup,
+        RoomWork(parse_regions(setup.regions, Path(), people.size)),
+    ).gaze
     return gaze.astype({"person": str, "target": str}).dropna(subset="head_x"), people
 
 

@@ -1,6 +1,7 @@
 """Faults that a test sets up inside the processes that it starts, and checks of what is left."""
 
 import os
+import re
 import sys
 import time
 from contextlib import suppress
@@ -77,10 +78,12 @@ def wait_until(condition):
 def contents(folder):
     """Give each file of a result folder, scratch files included. Of a chunk, give its name."""
     files = (path for path in folder.rglob("*") if path.is_file() and path.parent.name != ".locks")
-    return {
-        path.relative_to(folder).as_posix(): path.suffix == ".npz" or path.read_bytes()
-        for path in files
-    }
+    return {path.relative_to(folder).as_posix(): _content(path) for path in files}
+
+
+def _content(path):
+    """The way from a result to its input depends on where the folder lies."""
+    return path.suffix == ".npz" or re.sub(rb'"path": ".*/', b"", path.read_bytes())
 
 
 def stamps(folder, pattern="*"):

@@ -1,5 +1,7 @@
 """The package as users get it."""
 
+import doctest
+import graphlib
 import importlib.util
 import subprocess
 import sys
@@ -62,6 +64,18 @@ def test_help_loads_no_heavy_library():
     loaded = python("-c", "import sys, lookwise.cli; print(*sys.modules)").stdout.split()
     assert "lookwise.cli" in loaded
     assert not {"av", "cv2", "numpy", "pandas", "torch"} & set(loaded)
+
+
+@pytest.mark.parametrize("module", ["codes.intervals", "results.options"])
+def test_the_docstrings_examples_run(module):
+    failed, tried = doctest.testmod(importlib.import_module(f"lookwise.{module}"))
+    assert tried and not failed
+
+
+def test_no_module_imports_itself_in_a_circle():
+    graph = pytest.importorskip("grimp").build_graph("lookwise", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    graphlib.TopologicalSorter(imports).prepare()
 
 
 def test_every_public_name_loads():

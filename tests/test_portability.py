@@ -7,6 +7,7 @@ import sys
 import pytest
 from formats.coded import looks_of, result
 
+from lookwise.results.result import Result
 from lookwise.review import worker
 
 
@@ -24,16 +25,17 @@ def test_a_name_that_the_outputs_encoding_lacks_is_printed_escaped(tmp_path):
     assert "\\u96fb" in run.stdout
 
 
-def test_review_writes_again_when_a_table_was_open_for_a_moment(tmp_path, capfd):
+def test_review_writes_again_when_a_table_was_open_for_a_moment(tmp_path, capfd, monkeypatch):
     refusals = [PermissionError("in use")]
 
-    def update(path):
+    def update(result):
         if refusals:
             raise refusals.pop()
-        path.touch()
+        result.run_file.touch()
 
-    worker._attempt(update, tmp_path / "written")
-    assert (tmp_path / "written").exists() and "in use" not in capfd.readouterr().out
+    monkeypatch.setattr(worker, "update", update)
+    worker._attempt(Result(tmp_path, "a"))
+    assert (tmp_path / "a.run.json").exists() and "in use" not in capfd.readouterr().out
 
 
 @pytest.mark.parametrize("module", ["room.run", "screen.run", "review.server"])

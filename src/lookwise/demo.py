@@ -7,7 +7,8 @@ from typing import TypeVar
 from lookwise.lookit.run import LookitResult, code_lookit
 from lookwise.parallel.batch import Batch, Progress
 from lookwise.room.run import RoomResult, code_room
-from lookwise.screen.run import ScreenResult, code_screen
+from lookwise.screen.run import code_screen
+from lookwise.screen.tables import ScreenResult
 
 SAMPLES = Path(__file__).with_name("samples")
 _ROOM_FPS = 10

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
+"""What Python raises when it parses or uses content of the wrong form."""
+
 
 class LookwiseError(Exception):
     """Base of the errors whose message is meant for the user."""

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lookwise.codes.looks import looks_from_frames
-from lookwise.errors import InputError, UsageError
+from lookwise.errors import UsageError
 from lookwise.results.files import atomic, unescape, write_table
 from lookwise.results.recordings import find_recordings
 
@@ -36,15 +36,6 @@ def test_result_names_never_collide(tmp_path, files, inputs, expected):
 def test_a_folder_with_no_input_is_a_wrong_call(tmp_path):
     with pytest.raises(UsageError, match="holds no input"):
         names(tmp_path, ["a/notes.txt"], ["a"])
-
-
-def test_a_later_run_does_not_replace_another_inputs_results(tmp_path):
-    names(tmp_path, ["a/x.mp4", "b/x.mp4"], [])
-    first, second = (find_recordings(tmp_path / name, tmp_path, {".mp4"})[0] for name in "ab")
-    first.write_run("screen", {}, identity={}, models={}, settings={}, warnings=[])
-    with pytest.raises(InputError, match="belongs to another input"):
-        second.check_place()
-    first.check_place()
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):

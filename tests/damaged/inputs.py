@@ -7,9 +7,10 @@ source of chance. That is None for a sound file, of which nothing may be refused
 import json
 import plistlib
 import shutil
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -20,17 +21,9 @@ from room import bodies
 import lookwise
 from lookwise import InputError, ReadOptions, UsageError
 from lookwise.analysis.convert import write_codes
-from lookwise.codes.sides import Mirroring
 from lookwise.formats.registry import FORMATS
 from lookwise.formats.tables import LATEST_MS
-from lookwise.lookit.coding import CodedResponse
-from lookwise.lookit.design import Design
-from lookwise.lookit.download import open_download
-from lookwise.lookit.folder import ResultFolder
-from lookwise.lookit.plan import plan_response
-from lookwise.lookit.responses import read_responses
-from lookwise.lookit.stored import keep_response
-from lookwise.lookit.tables import publish, tabulate
+from lookwise.lookit import coding, study
 from lookwise.review import requests
 from lookwise.review.blind import agreements, draw_sample
 from lookwise.review.catalog import Catalog
@@ -181,19 +174,12 @@ def screen_models(folder):
 
 def use_download(paths, out, design=None):
     """Do all that `lookit` does, as if no video could be read."""
-    settings, design, parts = lookwise.MeasureSettings(), Design(design), []
-    out.mkdir()
-    with ExitStack() as stack:
-        files = open_download(paths, out, stack)
-        for response in read_responses(files.data, out).values():
-            if not response.barred:
-                videos = {v: m for v, m in files.videos.items() if v.response == response.uuid}
-                plan, coded = plan_response(response, videos, design), CodedResponse(Mirroring())
-                keep_response(plan, coded, out / "kept", 0)
-                parts.append(tabulate(plan, coded, settings, sides=True))
-        for number, member in enumerate(files.videos.values()):
-            member.on_disk(out / str(number))
-    publish(parts, [], ResultFolder(out), settings, ["eyetrackingr"])
+
+    def unreadable(recording, observer, work):
+        raise InputError(recording.path, "not a readable video", "Copy it again")
+
+    with patch.object(coding, "observe", unreadable), patch.object(study, "write_page"):
+        uncrashed(lookwise.code_lookit(paths, out, design=design, exports=["eyetrackingr"]))
 
 
 def lookit_files(folder):
@@ -203,21 +189,21 @@ def lookit_files(folder):
         yield path, lambda path, out, _: use_download([path, VIDEOS], out)
     tables = write_csvs(entries[1:3], folder / "tables")
     for path in sorted(tables.iterdir()):
-        yield path, lambda path, out, _: use_download([tables], out)
+        yield path, lambda path, out, _: use_download([tables, VIDEOS], out)
     videos = shutil.copy(VIDEOS, folder / "videos.zip")
     yield videos, lambda path, out, _: use_download([folder / "0.json", path], out)
     rows = ["name,target_side,word_onset_ms,condition", "ball-drop,left,500,a", "ball-float,R,,b"]
     design = put(folder / "design.csv", *rows)
-    yield design, lambda path, out, _: use_download([folder / "0.json"], out, path)
+    yield design, lambda path, out, _: use_download([folder / "0.json", VIDEOS], out, path)
 
 
 def open_in_review(folder):
     workspace = Workspace(catalog := Catalog(folder, None, None), "AB")
     json.dumps(catalog.rows(), allow_nan=False)
-    for name in catalog.recordings:
+    for name in catalog.results:
         workspace.codes(name, "AB", False)
         view = workspace.view(name)
-        is_room = view.run["command"] == "room"
+        is_room = view.run.is_room
         for blind in [()] if is_room else [(False,), (True,)]:
             json.dumps(view.state("AB", *blind), allow_nan=False)
         view.edit(requests.Undo(kind="undo"), "AB", *[False] * (not is_room))
@@ -247,7 +233,7 @@ def _our_files(folder, use):
 
 def _edit_screen(folder):
     catalog = Catalog(folder, None, None)
-    view = Workspace(catalog, "AB").view(min(catalog.recordings))
+    view = Workspace(catalog, "AB").view(min(catalog.results))
     look = requests.Look(target="left", first=2, stop=9)
     for asked in (
         requests.Coding(kind="code", looks=[look], mirrored=False),

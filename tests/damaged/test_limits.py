@@ -12,18 +12,19 @@ from room import bodies
 
 import lookwise
 from lookwise import InputError, ReadOptions, UsageError
-from lookwise.formats import archives, datavyu, icatcher
+from lookwise.formats import datavyu, icatcher
 from lookwise.formats.poses import read_poses
 from lookwise.formats.tables import MOST_COLUMNS, MOST_FRAMES
 from lookwise.lookit import download
 from lookwise.lookit.design import Design
 from lookwise.lookit.plan import plan_response
 from lookwise.lookit.responses import read_responses
+from lookwise.results import archives
+from lookwise.results.edits import Exclusion
 from lookwise.results.journal import append_edit, read_journal
 from lookwise.results.tables import read_stored_table
 from lookwise.room import model_files as room_models
 from lookwise.screen import model_files as screen_models
-from lookwise.screen.visit import ScreenSettings
 from lookwise.vision.body_points import MOST_PEOPLE
 
 TABLE = "onset_ms,offset_ms,look,note"
@@ -42,10 +43,10 @@ def write_zip(path, names, stated_bytes=1):
 ARCHIVES = {
     "a.opf": (read, datavyu.MOST_OPF_BYTES),
     "a.npz": (read, icatcher.MOST_NPZ_BYTES),
-    "room.npz": (room_models.load_model, room_models.MOST_BYTES),
+    "room.npz": (room_models.load_model, room_models.FORMAT.most_bytes),
     "screen.npz": (
-        lambda p: screen_models.load_model(p, ScreenSettings()),
-        screen_models.MOST_BYTES,
+        screen_models.load_model,
+        screen_models.FORMAT.most_bytes,
     ),
 }
 
@@ -121,8 +122,8 @@ def test_a_lookit_trial_that_lies_days_into_its_video_is_skipped(tmp_path):
     frame = next(name for name in entry["exp_data"] if "ball-drop" in name)
     for event in entry["exp_data"][frame]["eventTimings"]:
         event["streamTime"] = (event.get("streamTime") or 0) + 10**9
-    file = download.Member(bodies.write(tmp_path / "a.json", [entry]))
-    (response,) = read_responses([file], tmp_path).values()
+    file = download.Member(bodies.write(tmp_path / "a.json", [entry]), 0)
+    (response,) = read_responses([file]).by_uuid.values()
     plan = plan_response(response, {}, Design(None))
     assert [span.trial for span, _ in plan.trials] == ["3-ball-float"]
     assert (response.uuid, frame, "its times are over 12 hours into the video") in plan.skipped
@@ -162,11 +163,11 @@ def test_a_merge_takes_no_name_that_windows_forbids(tmp_path):
 
 def test_a_damaged_edit_is_reported_and_the_others_stand(tmp_path):
     path = tmp_path / "edits.jsonl"
-    append_edit(path, "mirrored", "AB", "sha", mirrored="false")
-    append_edit(path, "excluded", "AB", "sha", reason="asleep")
-    journal = read_journal(path, "sha")
-    assert [edit["kind"] for edit in journal.edits] == ["excluded"]
-    assert "Line 1" in journal.notes[0]
+    append_edit(path, Exclusion(coder="AB", input="sha", reason="asleep"))
+    path.write_text(path.read_text().replace('"asleep"', "7") + path.read_text())
+    journal = read_journal([path], ["sha"])
+    assert [edit.reason for edit in journal.edits] == ["asleep"]
+    assert journal.notes == ("Line 1 of edits.jsonl is not whole, and is passed over.",)
 
 
 def test_frames_that_a_spreadsheet_has_sorted_are_refused(tmp_path):
@@ -184,5 +185,5 @@ def test_a_damaged_run_file_is_named_with_its_field(tmp_path):
     looks = result(tmp_path, "a", looks_of(("left", 2000)))
     run = json.loads((tmp_path / "a.run.json").read_bytes())
     bodies.write(tmp_path / "a.run.json", run | {"sides": {"mirrored": True}})
-    with pytest.raises(InputError, match=r"a\.run\.json.*sides\.mirrored cannot be True"):
+    with pytest.raises(InputError, match=r"a\.run\.json.*mirrored: input should be 'yes'"):
         read(looks)

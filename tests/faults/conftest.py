@@ -35,7 +35,7 @@ def start(tmp_path):
         site = tmp_path / f"site-{len(started)}"
         site.mkdir()
         (site / "sitecustomize.py").write_text(f"from faulty import *\n{fault}\n")
-        paths = os.pathsep.join(map(str, (site, Path(FAULTS).parent)))
+        paths = os.pathsep.join(map(str, (site, Path(FAULTS).parent, SAMPLES.parents[1])))
         started.append(
             subprocess.Popen(
                 [sys.executable, "-m", module, *map(str, words)],

@@ -53,12 +53,6 @@ def test_another_network_discards_the_observations(study, out):
     assert contents(out) == contents(study / "clean")
 
 
-def test_leaving_out_an_earlier_mirrored_is_not_silent(study, out):
-    video = study / "videos/a.mp4"
-    runs = [lookwise.code_screen(video, out, mirrored=stated) for stated in (True, None, None)]
-    assert ["swapped" in str(batch.results[0].warnings) for batch in runs] == [False, True, False]
-
-
 def test_keypoints_are_parsed_again_only_if_they_or_their_rate_changed(tmp_path, monkeypatch):
     file, out, parsed = Path(shutil.copy(SAMPLES / "room.json", tmp_path)), tmp_path / "out", []
     read = people.read_poses

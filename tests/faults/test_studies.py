@@ -1,13 +1,9 @@
 """The tables of a whole study, when its runs are killed or collide."""
 
-import zipfile
-
-import pytest
 from faulty import contents
 
 import lookwise
 from lookwise.demo import SAMPLES
-from lookwise.lookit.download import Member
 
 DOWNLOAD = SAMPLES / "lookit/download"
 
@@ -19,7 +15,7 @@ def tables(folder):
 def test_lookit_after_a_kill_and_twice_at_once_gives_the_clean_tables(start, tmp_path):
     clean, out = tmp_path / "clean", tmp_path / "out"
     assert not lookwise.code_lookit(DOWNLOAD, clean).failures
-    for ending in (".mp4", "responses.csv"):
+    for ending in ("looks.csv", "trials.csv"):
         fault = f"die_before_placing({ending!r})"
         assert start("lookit", DOWNLOAD, "-o", out, fault=fault).wait() == 137
         assert not (out / "trials.csv").exists()
@@ -38,12 +34,3 @@ def test_two_measures_into_one_folder_do_not_mix(study, start, tmp_path):
         lookwise.measure(study / "clean", tmp_path / name, settings=settings)
     assert [run.wait() for run in runs] == [0, 0]
     assert tables(tmp_path / "out") in [tables(tmp_path / name) for name in windows]
-
-
-@pytest.mark.parametrize("earlier", [b"other", b"vid"])
-def test_an_unpacked_video_that_differs_from_the_zips_is_replaced(tmp_path, earlier):
-    (place := tmp_path / "a.mp4").write_bytes(earlier)
-    with zipfile.ZipFile(tmp_path / "videos.zip", "w") as archive:
-        archive.writestr("a.mp4", b"video")
-        member = Member(tmp_path / "videos.zip", (archive, archive.getinfo("a.mp4")))
-        assert member.on_disk(place).read_bytes() == b"video"

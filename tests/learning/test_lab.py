@@ -119,7 +119,7 @@ def saved(tmp_path):
 
 
 def test_a_model_file_is_plain_data_that_round_trips(saved):
-    model = load_model(saved, ScreenSettings()).model
+    model = load_model(saved).model
     assert model.prior == LabModel().prior
     assert model.time_model.side_ms == LabModel().time_model.side_ms
     assert model.correction.centre.tolist() == list(range(9))
@@ -134,7 +134,7 @@ def test_a_model_file_is_plain_data_that_round_trips(saved):
         ({"layout": "single"}, "--layout single"),
         ({"mirrored": True}, "--not-mirrored"),
         ({"prior": {"side_deg": -1}}, "not positive"),
-        ({"prior": {"pitch_deg": float("nan")}}, "cannot be nan"),
+        ({"prior": {"pitch_deg": float("nan")}}, "finite number"),
     ],
 )
 def test_a_model_that_does_not_suit_is_refused(saved, change, message):
@@ -142,15 +142,15 @@ def test_a_model_that_does_not_suit_is_refused(saved, change, message):
         arrays = dict(stored)
     np.savez(saved, **arrays | {"about": json.dumps(json.loads(str(arrays["about"])) | change)})
     with pytest.raises(InputError, match=message):
-        load_model(saved, ScreenSettings())
+        load_model(saved).check_fit(ScreenSettings())
 
 
 def test_a_cut_off_or_absent_model_is_refused(saved):
     saved.write_bytes(saved.read_bytes()[:500])
     with pytest.raises(InputError, match="not a screen model"):
-        load_model(saved, ScreenSettings())
+        load_model(saved).check_fit(ScreenSettings())
     with pytest.raises(UsageError, match="no such model"):
-        load_model(saved.with_name("other.npz"), ScreenSettings())
+        load_model(saved.with_name("other.npz"))
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ import pytest
 from lookit.downloads import write_csvs, write_json
 
 from lookwise.errors import InputError, UsageError
-from lookwise.lookit.design import Design
+from lookwise.formats.lookit_names import VideoName
+from lookwise.lookit.design import Design, copy_design
 from lookwise.lookit.download import Member
-from lookwise.lookit.names import VideoName
 from lookwise.lookit.plan import plan_response
 from lookwise.lookit.responses import read_responses
 from recipes.lookit.layout import Step, Visit, lay_out
@@ -29,8 +29,8 @@ STEPS = (
 def plan(tmp_path):
     def make(entry, videos, design=None, files=None):
         files = files or [write_json([entry], tmp_path / "responses.json")]
-        (response,) = read_responses([Member(file) for file in files], tmp_path).values()
-        present = {VideoName.parse(name): Member(Path(name)) for name in videos}
+        (response,) = read_responses([Member(file, 0) for file in files]).by_uuid.values()
+        present = {VideoName.parse(name): Member(Path(name), 0) for name in videos}
         return plan_response(response, present, design or Design(None))
 
     return make
@@ -183,13 +183,13 @@ def test_a_design_matches_names_and_stimuli(plan, tmp_path):
     path = tmp_path / "design.csv"
     rows = "Name;Stimulus;Target Side;word_in_audio_ms;Phase\ntest;;;;a\n;Find Ball;L;1500;\nx;;;;b"
     path.write_text(f"Our design\n\n{rows}\n", encoding="utf-8")
-    design = Design(path)
+    design = Design(copy_design(path))
     ((_, fields),) = plan(entry, [CLIP], design).trials
     assert (fields["target_side"], fields["word_onset_ms"], fields["phase"]) == ("left", 2000, "a")
     assert "match no trial: 6" in design.warnings[0]
     path.write_text("name,target_side\ntest,left\ntest,right\n", encoding="utf-8")
     with pytest.raises(InputError, match="line 3 and an earlier one differ in target_side"):
-        plan(entry, [CLIP], Design(path))
+        plan(entry, [CLIP], Design(copy_design(path)))
 
 
 def test_lookits_own_example_is_read(plan, shared):

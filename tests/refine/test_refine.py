@@ -158,7 +158,7 @@ def test_the_command_writes_the_participants_sides(cli, tmp_path, words, look):
     for _ in range(2):  # the second run finds the first inside its input
         done = cli("refine", tmp_path / "old", "-o", out, "--fps", 30, *words)
         assert done.exit_code == 0, done.output
-    endings = {"frames.csv", "looks.csv", "doubts.csv", "run.json"}
+    endings = {"frames.csv", "looks.csv", "doubts.csv", "run.json", "settings.json", "original"}
     assert {path.name for path in out.glob("[!.]*")} == {f"child.{ending}" for ending in endings}
     frames = pd.read_csv(out / "child.frames.csv")
     assert set(frames["look"]) == {look} and frames[f"p_{look}"].min() > 0.5
@@ -201,10 +201,11 @@ def test_owlet_and_openface_get_the_time_model(tmp_path):
 def test_bad_inputs_are_refused_and_nothing_is_lost(cli, tmp_path):
     source, out = icatcher_file(tmp_path / "old/a.txt", [("left", 5)]), tmp_path / "out"
     convert(source, tmp_path / "mine/a.looks.csv", AT_30)
+    (tmp_path / "mine/a.run.json").unlink()  # as if it were the lab's own table
     refine(source, out, AT_30)
-    before = {path: path.read_bytes() for path in tmp_path.rglob("?*.*")}
+    before = {path: path.read_bytes() for path in tmp_path.rglob("?*.*") if path.is_file()}
     for words, status, cause in [
-        ((source, "-o", out), 1, "holds no times"),
+        ((source, "-o", out, "--forget", "fps"), 1, "holds no times"),
         ((source, "-o", out, "--fps", 0.001), 1, "over 6 hours"),
         ((source, "-o", out, "--fps", 30, "--map", "left=center"), 1, "center"),
         ((source, "-o", tmp_path / "mine", "--fps", 30), 1, "already there"),
@@ -214,7 +215,7 @@ def test_bad_inputs_are_refused_and_nothing_is_lost(cli, tmp_path):
     ]:
         done = cli("refine", *words)
         assert (done.exit_code, cause in done.output) == (status, True), done.output
-    assert before == {path: path.read_bytes() for path in tmp_path.rglob("?*.*")}
+    assert before == {path: path.read_bytes() for path in tmp_path.rglob("?*.*") if path.is_file()}
 
 
 def test_real_output_comes_closer_to_a_human(shared, tmp_path):

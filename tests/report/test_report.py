@@ -9,9 +9,9 @@ from formats.coded import put
 from reviewing import Coder
 
 import lookwise
+from lookwise.analysis.folders import write_report
 from lookwise.analysis.measure import measure
 from lookwise.codes.timeline import Timeline
-from lookwise.report.page import write_report
 from lookwise.report.timelines import STEPS, strip_of
 from lookwise.room.run import code_room
 from lookwise.screen.run import code_screen

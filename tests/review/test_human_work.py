@@ -9,16 +9,17 @@ import pytest
 import videos
 from reviewing import Coder, frames_of, human_looks, run_of
 
+from lookwise.analysis.folders import apply_human_work
 from lookwise.analysis.measure import measure
 from lookwise.demo import SAMPLES
 from lookwise.formats.model import ReadOptions
 from lookwise.lookit.run import code_lookit
 from lookwise.refinement.run import refine
+from lookwise.results.edits import Exclusion
 from lookwise.results.journal import append_edit
 from lookwise.review.blind import blind_agreement
 from lookwise.review.worker import Updater
 from lookwise.screen.run import code_screen
-from lookwise.update import apply_human_work
 
 INFANT = SAMPLES / "infant.mp4"
 SWAP = {"left": "right", "right": "left"}
@@ -119,7 +120,7 @@ def test_two_tabs_and_two_servers_lose_nothing(serve, results):
 
 def test_a_torn_line_and_another_video_s_edits_are_reported(serve, results):
     coder, journal = Coder(serve(results)), results / "infant.human/edits.jsonl"
-    append_edit(journal, "excluded", "CD", "another video's hash", reason="dark")
+    append_edit(journal, Exclusion(coder="CD", input="another video's hash", reason="dark"))
     journal.write_bytes(journal.read_bytes() + b'{"version": 1, "ki')
     coder.code("away", 0, 3)
     assert list(human_looks(applied(results))) == [0, 1, 2]

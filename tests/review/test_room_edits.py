@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from reviewing import Coder
 
+from lookwise.analysis.folders import apply_human_work
 from lookwise.review.worker import Updater
 from lookwise.training.room.labels import read_labels
-from lookwise.update import apply_human_work
 
 
 @pytest.fixture
@@ -46,18 +46,20 @@ def test_edits_leave_a_person_s_own_lines_alone_and_can_be_undone(coder, room):
         coder.edit("undo", "room-edit")
     gaze = gaze_of(room)
     assert (set(gaze["person"]), set(gaze["source"])) == (people - {"1"} | {"Ada"}, {"model"})
-    assert list(pd.read_csv(room / "room.human/names.csv")["note"]) == ["mine"]
+    assert (room / "room.human/names.csv").read_text().endswith(";mine\n")
 
 
 def test_a_removed_region_comes_back_with_undo(coder, room):
     square = [[0, 0], [50, 0], [50, 50], [0, 50]]
-    coder.edit("region", "room-edit", name="Ada", use="seat", points=square)
-    saved = (room / "room.human/regions.json").read_bytes()
-    assert json.loads(saved)["shapes"][0]["label"] == "seat:Ada"
+    drawn = coder.edit("region", "room-edit", name="Ada", use="seat", points=square)["regions"]
+    assert drawn == [{"name": "Ada", "points": square, "use": "seat", "place": 0}]
     assert coder.post("room-edit", kind="erase", place=0, name="other").status_code == 400
     assert coder.edit("erase", "room-edit", place=0, name="Ada")["regions"] == []
-    coder.edit("undo", "room-edit")
-    assert (room / "room.human/regions.json").read_bytes() == saved
+    assert coder.edit("undo", "room-edit")["regions"] == drawn
+    assert apply_human_work(room) == []
+    (shape,) = json.loads((room / "room.regions-in-use.json").read_bytes())["shapes"]
+    assert (shape["label"], shape["points"]) == ("seat:Ada", square)
+    assert [path.name for path in (room / "room.human").iterdir()] == ["edits.jsonl"]
 
 
 def test_clicks_become_labels_that_training_reads(coder, room):

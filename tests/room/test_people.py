@@ -106,7 +106,7 @@ def test_human_files_reach_every_table_without_the_input_and_are_left_as_they_ar
     assert result.attention.query("period == 'all'")["human_ms"].sum() == 2500
     assert [item.line for item in result.unmatched] == [5, 6]
     again = coded(tmp_path, [[LEFT, RIGHT]] * 30)
-    assert [item.line for item in again.unmatched] == [2, 5, 6]
+    assert [item.line for item in again.unmatched] == [5, 6]
     assert [file.read_bytes() for file in files] == before
 
 

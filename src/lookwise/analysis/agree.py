@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lookwise.catching_up import catch_up
+from lookwise.analysis.reading import read_codes
 from lookwise.codes.timeline import Timeline, timelines
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.finding import CodesFile, find_codes, match_names
 from lookwise.formats.model import Codes, ReadOptions, grouped
-from lookwise.formats.read import read_codes
 from lookwise.formats.recording import facts_beside
 from lookwise.formats.tables import listed
 from lookwise.formats.trials import TrialSource, placed
 from lookwise.measures import statistics
 from lookwise.measures.agreement import TRIAL_COLUMNS, Comparison, compare, in_order, matrix_of
 from lookwise.parallel.batch import Progress
+from lookwise.update import update_table
 
 
 @dataclass(frozen=True)
@@ -109,8 +109,8 @@ def agree(
         if progress:
             progress(file_a.name, done / len(pairs))
         try:
-            catch_up(file_a.path)
-            catch_up(file_b.path)
+            update_table(file_a.path)
+            update_table(file_b.path)
             first, second = _read_pair(file_a.path, file_b.path, options, options_b)
             given = source.trials_for(file_a.name, first) if source else None
             first, second, marked = _on_one_clock(first, second, given)

@@ -1,31 +1,24 @@
 """`convert`: from one coding format to another."""
 
-import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
-from lookwise.catching_up import catch_up
-from lookwise.codes.arrays import Floats
-from lookwise.codes.looks import ROUNDING_MS
+from lookwise.analysis.reading import read_codes
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.finding import CodesFile, find_codes
+from lookwise.formats.framing import with_frames
 from lookwise.formats.model import Codes, ReadOptions, Sides
-from lookwise.formats.read import across_the_camera, read_codes, shifted
+from lookwise.formats.read import across_the_camera, shifted
 from lookwise.formats.recording import (
     RecordingFacts,
-    facts_of_run,
-    facts_of_video,
-    run_file_of,
     stem_of,
 )
 from lookwise.formats.registry import Format, format_to_write
-from lookwise.formats.spans import NEED_TIMES, NOT_CODED, check_frame_count, in_whole_ms
+from lookwise.formats.spans import in_whole_ms
 from lookwise.parallel.batch import Batch, Progress, run_batch
+from lookwise.results import records
 from lookwise.results.files import atomic, has_content_of
-from lookwise.results.recordings import Recording
+from lookwise.results.result import Result
 
 _OUR_FORMATS = ("looks", "frames")
 
@@ -70,7 +63,6 @@ def convert(
 
     def job(file: CodesFile, _: object) -> Conversion:
         path = out / f"{file.name}{format.ending}" if into_folder else out
-        catch_up(file.path)
         read = read_codes(file.path, options)
         return write_codes(read, path, format.name, to_sides, options.fps, overwrite=overwrite)
 
@@ -126,57 +118,24 @@ def _losses(codes: Codes, format: Format) -> tuple[str, ...]:
     return tuple(losses)
 
 
-def with_frames(codes: Codes, fps: float | None) -> Codes:
-    """Give codes that have only looks their video's frames, or else frames at `fps`."""
-    if codes.frames is not None:
-        return codes
-    time_ms, looks = _frame_times(codes, fps), codes.looks.sort_values("onset_ms")
-    at = time_ms + ROUNDING_MS
-    place = np.searchsorted(looks["onset_ms"], at, side="right") - 1
-    coded = (place >= 0) & (at < looks["offset_ms"].to_numpy()[place])
-    frames = looks.iloc[place].reset_index(drop=True).rename(columns={"target": "look"})
-    frames = frames[["look", "confidence", "reason", "source"]].where(pd.Series(coded), axis=0)
-    frames = frames.fillna({"look": "missing", "reason": NOT_CODED})
-    return replace(codes, frames=frames.assign(frame=frames.index, time_ms=time_ms))
-
-
-def _frame_times(codes: Codes, fps: float | None) -> Floats:
-    facts = codes.recording
-    if facts.frame_times is None and fps is None and facts.video and facts.video.is_file():
-        facts = facts_of_video(facts.video)
-    if facts.frame_times is not None:
-        return facts.frame_times()
-    if fps is None:
-        raise InputError(codes.path, "it has no frames, which the output numbers", NEED_TIMES)
-    count = math.ceil((codes.looks["offset_ms"].max() - 2 * ROUNDING_MS) * fps / 1000)
-    check_frame_count(codes.path, count)
-    return np.asarray(np.arange(max(count, 1)) * 1000 / fps).round(3)
-
-
 def _keep_facts(codes: Codes, table: Path, overwrite: bool) -> None:
     """Store the mirroring and the clock offset, so that the way back uses the same ones."""
-    facts, run_file = codes.recording, run_file_of(table)
-    if run_file.is_file():
-        stored = facts_of_run(run_file)
+    facts, result = codes.recording, Result(table.parent, stem_of(table))
+    if result.exists():
+        stored = result.run()
         same_side = stored.mirroring.mirrored == facts.mirroring.mirrored
-        if same_side and stored.first_frame_offset_ms == facts.first_frame_offset_ms:
+        if same_side and (stored.input.first_frame_offset_ms or 0) == facts.first_frame_offset_ms:
             return
         if not overwrite:
             remedy = "Name another output, or give it as --videos to use its facts"
-            raise InputError(run_file, "it has another mirroring or clock offset", remedy)
+            raise InputError(result.run_file, "it has another mirroring or clock offset", remedy)
     elif codes.file_sides != "image" and facts == RecordingFacts():
         return  # nothing is known, and nothing was assumed
-    mirroring = facts.mirroring
-    Recording(codes.path, stem_of(table), table.parent).write_run(
-        "convert",
-        {},
-        identity={
-            "format": codes.format,
-            "video": str(facts.video) if facts.video else None,
-            "first_frame_offset_ms": facts.first_frame_offset_ms,
-        },
-        models={},
-        settings={"layout": facts.layout},
-        warnings=codes.warnings,
-        sides=mirroring.as_record(),
+    run = records.Run(
+        command="convert",
+        input=codes.source_for(result).but(path=result.stored_path(codes.path)),
+        settings=records.SettingsUsed(layout=facts.layout),
+        sides=records.Sides.of(facts.mirroring),
+        warnings=list(codes.warnings),
     )
+    result.publish(run, {})

@@ -1,30 +1,23 @@
 """`measure`: trial tables from our codes or anyone's."""
 
-import shutil
-from collections import Counter
-from collections.abc import Collection
-from dataclasses import asdict, dataclass, field, replace
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
 
-from lookwise.catching_up import catch_up
-from lookwise.codes.portable import scratch_folder
-from lookwise.codes.timeline import SCREEN_LOOKS, SIDES
+from lookwise.analysis.reading import read_codes
+from lookwise.codes.timeline import SCREEN_LOOKS
 from lookwise.errors import InputError, UsageError
-from lookwise.formats.finding import MEASURE_RUN, MEASURE_TABLES, CodesFile, find_codes
+from lookwise.formats.finding import CodesFile, find_codes
 from lookwise.formats.model import Codes, ReadOptions, grouped
-from lookwise.formats.read import read_codes
-from lookwise.formats.tables import listed
+from lookwise.formats.tables import listed, read_table
 from lookwise.formats.trials import TrialSource, placed
-from lookwise.measures import exports as shapes
 from lookwise.measures.listening import (
     TooManySamplesError,
-    check_samples,
-    sample_trials,
-    time_course,
 )
 from lookwise.measures.settings import MeasureSettings
 from lookwise.measures.summary import summarise_trials
@@ -38,13 +31,27 @@ from lookwise.measures.trials import (
     whole_recording,
 )
 from lookwise.parallel.batch import Progress
-from lookwise.results.files import write_json, write_table
-from lookwise.results.recordings import Inputs
-from lookwise.results.records import read_record
-from lookwise.version import __version__
+from lookwise.results.files import relative_path, write_table
+from lookwise.results.recordings import Inputs, as_paths
+from lookwise.results.result import Result
+from lookwise.results.studies import (
+    MEASURE_TABLES,
+    PLOT,
+    MeasureRecord,
+    Study,
+    find_results,
+    measure_study,
+)
+from lookwise.results.study_tables import (
+    StudyTables,
+    add_samples,
+    checked_exports,
+    with_target_side,
+)
+from lookwise.update import update_table
 
-EXPORTS = ("eyetrackingr", "peekbank")
-_PLOT = "timecourse.png"
+SAME_VIDEO = "same_video_as_another"
+_TABLES = ("trials", "recordings", "timecourse", "targets")
 
 
 @dataclass(frozen=True)
@@ -60,33 +67,6 @@ class Measures:
     files: list[Path]
     warnings: list[str]
     failures: list[InputError]
-
-
-@dataclass
-class Output:
-    """Gathers the tables. The long exports go straight to disk, a recording at a time."""
-
-    folder: Path
-    tables: dict[str, list[pd.DataFrame]] = field(default_factory=dict)
-    rows: Counter[str] = field(default_factory=Counter)
-
-    def add(self, file: str, recording: str, table: pd.DataFrame) -> None:
-        table = table.drop(columns="recording", errors="ignore")
-        table.insert(0, "recording", recording)
-        self.tables.setdefault(file, []).append(table)
-        self.rows[file] += len(table)
-
-    def stream(self, file: str, table: pd.DataFrame) -> None:
-        part, whole = self.folder / "part", self.folder / file
-        write_table(table, part)
-        with part.open("rb") as source, whole.open("ab") as sink:
-            if sink.tell():
-                source.readline()
-            shutil.copyfileobj(source, sink)
-        self.rows[file] += len(table)
-
-    def table(self, file: str) -> pd.DataFrame:
-        return pd.concat(self.tables.get(file, [pd.DataFrame()]), ignore_index=True)
 
 
 def measure(
@@ -106,124 +86,171 @@ def measure(
     A recording that fails is listed in the result, and the others are done.
     """
     options, settings = options or ReadOptions(), settings or MeasureSettings()
-    exports = checked_exports(exports, out)
-    place = None if trials is None else Path(trials).resolve()
-    files = [file for file in find_codes(codes, options.format) if file.path.resolve() != place]
-    files = files or find_codes(codes, options.format)
-    if out is not None:
-        _protect(Path(out), [file.path for file in files] + ([place] if place else []))
-    source = TrialSource(Path(trials), [file.name for file in files], options) if trials else None
-    warnings, notes, failures = [], [], []
+    exports, paths = checked_exports(exports, out), as_paths(codes)
+    trials = Path(trials) if trials else None
+    files, failures = _current_files(paths, trials, options)
+    study = None if out is None else measure_study(Path(out))
+    if study is not None:
+        _protect(study, [*(file.path for file in files), *filter(None, [trials])])
+    names = [file.name for file in files]
+    source = TrialSource(trials, names, options) if trials else None
+    warnings, notes, copies = [], [], _copies(files)
     if source and source.unused:
         warnings.append(
             f"{trials} has trials for recordings with no codes: {listed(source.unused)}."
         )
-    with TemporaryDirectory() if out is None else scratch_folder(Path(out), "measure") as scratch:
-        output = Output(Path(scratch))
+    with ExitStack() as stack:
+        draft = stack.enter_context(study.writing(_sources(files, trials))) if study else None
+        output = StudyTables(draft.folder if draft else Path())  # only exports need a folder
         for done, file in enumerate(files):
             if progress:
                 progress(file.name, done / len(files))
             try:
-                said = _measure_file(file, options, source, settings, exports, output)
+                read = read_codes(file.path, options)
+                said = _measure_file(file.name, read, copies, source, settings, exports, output)
                 notes += [(file.path, note) for note in said]
             except InputError as error:
                 failures.append(error)
         warnings += grouped(notes)
-        tables = (
-            output.table(f"{name}.csv")
-            for name in ("trials", "recordings", "timecourse", "targets")
-        )
-        result = Measures(
-            next(tables), next(tables), next(tables), next(tables), [], warnings, failures
-        )
-        if out is None or result.trials.empty:
+        tables = {name: output.table(f"{name}.csv") for name in _TABLES}
+        result = Measures(**tables, files=[], warnings=warnings, failures=failures)
+        if draft is None or result.trials.empty:
             return result
-        run = {"settings": asdict(settings), "trials": str(place) if place else None}
-        return replace(result, files=_publish(result, output, Path(out), run))
+        _write_tables(output)
+        folder = draft.study.folder
+        record = MeasureRecord(
+            inputs=[relative_path(path, folder) for path in paths],
+            trials=relative_path(trials, folder) if trials else None,
+            reading=options.stored_in(folder),
+            settings=settings,
+            exports=exports,
+            warnings=[_without_folders(text, [*paths, trials]) for text in warnings],
+            failures=[f"{error.path.name}: {error.cause}" for error in failures],
+        )
+        return replace(result, files=draft.publish(record, _earlier_files(draft.study)))
 
 
-def checked_exports(exports: Collection[str], out: str | Path | None) -> set[str]:
-    names = {name.lower() for name in exports}
-    if not names <= set(EXPORTS) or (names and out is None):
-        raise UsageError(f"The exports are {' and '.join(EXPORTS)}, and need an output folder.")
-    return names
+def measure_again(study: Study[MeasureRecord]) -> None:
+    """Repeat a `measure` as it was called, if its codes or trials have changed since."""
+    record, folder = study.record(), study.folder
+    paths = [folder / path for path in record.inputs] or _results_measured(folder)
+    trials = folder / record.trials if record.trials else None
+    if not paths or not all(path.exists() for path in paths):
+        return  # the tables were passed on without their codes
+    options = ReadOptions.from_stored(record.reading, folder)
+    if study.is_stale(_sources(_current_files(paths, trials, options)[0], trials)):
+        given: dict[str, Any] = {"settings": record.settings, "exports": record.exports}
+        if (again := measure(paths, folder, options, trials=trials, **given)).trials.empty:
+            raise again.failures[0]
+
+
+def _results_measured(folder: Path) -> list[Path]:
+    """0.2.0 did not record its inputs. Find them where they are results beside it, or above."""
+    names = set(read_table(folder / "recordings.csv", [["recording"]]).text("recording"))
+    for place in (folder, folder.resolve().parent):
+        looks = {result.name: result.file("looks.csv") for result in find_results(place)}
+        if names <= looks.keys():
+            return [place] if names == looks.keys() else [looks[name] for name in sorted(names)]
+    return []
+
+
+def _current_files(
+    paths: Sequence[Path], trials: Path | None, options: ReadOptions
+) -> tuple[list[CodesFile], list[InputError]]:
+    """Find the coding files, with our own up to date, and list those that cannot be."""
+    found = find_codes(paths, options.format)
+    others = [file for file in found if trials is None or file.path.resolve() != trials.resolve()]
+    files, failures = [], []
+    for file in others or found:
+        try:
+            update_table(file.path)
+            files.append(file)
+        except InputError as error:
+            failures.append(error)
+    return files, failures
+
+
+def _sources(files: Sequence[CodesFile], trials: Path | None) -> list[Path]:
+    sources = [file.path for file in files]
+    sources += [result.run_file for result in filter(None, map(Result.with_table, sources))]
+    if trials is not None:
+        sources += sorted(trials.rglob("*")) if trials.is_dir() else [trials]
+    return sources
+
+
+def _copies(files: Sequence[CodesFile]) -> dict[str, str]:
+    """Map each result of a video that has another result to the one that counts.
+
+    That is the one with most human work, and then the one with the shortest name.
+    """
+    alike = defaultdict(list)
+    for file in files:
+        with suppress(InputError):  # it fails when it is read
+            result = Result.with_table(file.path)
+            if result and (run := result.run()).command in ("screen", "room") and run.input.hashes:
+                work = run.human.revision + len(run.human_files)
+                if not result.settings().visit:  # Lookit says whose each clip is
+                    alike[run.command, run.input.hashes].append((-work, len(file.name), file.name))
+    return {name: min(group)[2] for group in alike.values() for *_, name in sorted(group)[1:]}
+
+
+def _without_folders(text: str, paths: Sequence[Path | None]) -> str:
+    """A record may be shared, and should not tell where things lie on this machine."""
+    for path in filter(None, paths):
+        text = text.replace(str(path), path.name)
+    return text
 
 
 def _measure_file(
-    file: CodesFile,
-    options: ReadOptions,
+    name: str,
+    codes: Codes,
+    copies: Mapping[str, str],
     source: TrialSource | None,
     settings: MeasureSettings,
     exports: Collection[str],
-    output: Output,
+    output: StudyTables,
 ) -> list[str]:
-    catch_up(file.path)
-    codes = read_codes(file.path, options)
-    trials = source.trials_for(file.name, codes) if source else codes.trials
+    trials = source.trials_for(name, codes) if source else codes.trials
     codes = placed(codes, trials) if source else codes
     trials = whole_recording(codes.looks) if trials.empty else trials
-    trials = _with_exclusion(trials, bool(codes.recording.excluded))
+    excluded = {EXCLUDED_IN_REVIEW: bool(codes.recording.excluded), SAME_VIDEO: name in copies}
+    trials = _with_exclusions(trials, excluded)
     sides = codes.recording.layout != "single" and has_sides(codes.looks)
     try:
         measured = measure_trials(codes.looks, trials, settings, sides=sides)
         if "peekbank" in exports and not sides:
             raise NoSidesError("The export for Peekbank")
     except NoSidesError as error:
-        raise InputError(file.path, str(error), "Leave it out, or use codes with sides") from error
-    if "peekbank" in exports and (_aimed(measured).empty or "person" in measured):
+        raise InputError(codes.path, str(error), "Leave it out, or use codes with sides") from error
+    if "peekbank" in exports and (with_target_side(measured).empty or "person" in measured):
         cause = "the export for Peekbank needs one person, and trials with a target_side"
-        raise InputError(file.path, cause, "Give them in --trials")
+        raise InputError(codes.path, cause, "Give them in --trials")
 
     try:
-        add_samples(output, file.name, codes.looks, measured, settings, exports)
+        add_samples(output, name, codes.looks, measured, settings, exports)
     except TooManySamplesError as error:
         remedy = "Check the trials' times, or give a lower --rate-hz"
-        raise InputError(file.path, str(error), remedy) from error
-    output.add("trials.csv", file.name, measured)
-    output.add("recordings.csv", file.name, _summary(codes, measured, settings))
+        raise InputError(codes.path, str(error), remedy) from error
+    output.add("trials.csv", name, measured)
+    output.add("recordings.csv", name, _summary(codes, measured, settings))
     if not set(codes.looks["target"].unique()) <= set(SCREEN_LOOKS):
-        output.add("targets.csv", file.name, measure_targets(codes.looks, trials))
-    return [
-        *codes.warnings,
-        *["Its looks have no sides, so side measures are empty."] * (not sides),
-    ]
+        output.add("targets.csv", name, measure_targets(codes.looks, trials))
+    notes = list(codes.warnings)
+    if not sides:
+        notes.append("Its looks have no sides, so side measures are empty.")
+    if name in copies:
+        notes.append(f"It is of the same video as {copies[name]}, so its trials are excluded.")
+    return notes
 
 
-def _with_exclusion(trials: pd.DataFrame, excluded: bool) -> pd.DataFrame:
+def _with_exclusions(trials: pd.DataFrame, excluded: Mapping[str, bool]) -> pd.DataFrame:
     """The trials may be an earlier `measure`'s, and so hold an exclusion that was since undone."""
-    if not excluded and EXCLUDE_REASON not in trials:
+    if not any(excluded.values()) and EXCLUDE_REASON not in trials:
         return trials
-    stated = trials.get(EXCLUDE_REASON, pd.Series("", trials.index)).fillna("")
-    reasons = stated.str.replace(EXCLUDED_IN_REVIEW, "") + f" {EXCLUDED_IN_REVIEW}" * excluded
+    reasons = trials.get(EXCLUDE_REASON, pd.Series("", trials.index)).fillna("")
+    for flag, holds in excluded.items():
+        reasons = reasons.str.replace(flag, "").str.strip() + (f" {flag}" if holds else "")
     return trials.assign(**{EXCLUDE_REASON: reasons.str.strip()})
-
-
-def add_samples(
-    output: Output,
-    name: str,
-    looks: pd.DataFrame,
-    measured: pd.DataFrame,
-    settings: MeasureSettings,
-    exports: Collection[str],
-) -> None:
-    """Add one recording's time course and exports. `measured` is from `measure_trials`."""
-    aimed = _aimed(measured)
-    kept = aimed[~aimed["exclude"]]
-    if "eyetrackingr" in exports:  # before anything of this recording is written
-        check_samples(measured, settings.rate_hz)
-    if "peekbank" in exports:
-        check_samples(aimed, shapes.PEEKBANK_RATE_HZ)
-    if len(kept):
-        output.add("timecourse.csv", name, _course(looks, kept, settings))
-    if "eyetrackingr" in exports:
-        samples = sample_trials(looks, measured.drop_duplicates("trial"), settings)
-        output.stream("eyetrackingr.csv", shapes.for_eyetrackingr(name, samples, measured))
-    if "peekbank" in exports and len(aimed):
-        _add_peekbank(name, looks, aimed, settings, output)
-
-
-def _aimed(measured: pd.DataFrame) -> pd.DataFrame:
-    return measured[measured.get("target_side", pd.Series("", measured.index)).isin(SIDES)]
 
 
 def _summary(codes: Codes, measured: pd.DataFrame, settings: MeasureSettings) -> pd.DataFrame:
@@ -236,61 +263,26 @@ def _summary(codes: Codes, measured: pd.DataFrame, settings: MeasureSettings) ->
     return pd.DataFrame([row | about | {"read_as": codes.reading} for row in rows]).round(4)
 
 
-def _course(looks: pd.DataFrame, kept: pd.DataFrame, settings: MeasureSettings) -> pd.DataFrame:
-    keys = ["person"] * ("person" in kept) + ["trial"]
-    groups = ["condition"] * ("condition" in kept)
-    samples = sample_trials(looks, kept.drop_duplicates("trial"), settings)
-    if groups or "person" in kept:
-        samples = samples.merge(kept[keys + groups], on=keys)
-    return time_course(samples, keys[:-1] + groups).assign(stimulus_lag_ms=settings.stimulus_lag_ms)
-
-
-def _add_peekbank(
-    name: str, looks: pd.DataFrame, aimed: pd.DataFrame, settings: MeasureSettings, output: Output
-) -> None:
-    administration = len(output.tables.get("peekbank_trials.csv", []))
-    first = output.rows["peekbank_trials.csv"]
-    trials = aimed.assign(
-        administration_id=administration, trial_id=range(first, first + len(aimed))
-    )
-    samples = sample_trials(looks, aimed, replace(settings, rate_hz=shapes.PEEKBANK_RATE_HZ))
-    row_id = output.rows["aoi_timepoints.csv"]
-    output.stream(
-        "aoi_timepoints.csv", shapes.for_peekbank(samples, trials, administration, row_id)
-    )
-    kept = ["trial", "administration_id", "trial_id", "target_side", "word_onset_ms"]
-    key = trials.reindex(columns=[*kept, "stimulus_lag_ms", "condition", "exclude", "flags"])
-    names = {"word_onset_ms": "point_of_disambiguation", "exclude": "excluded"}
-    output.add("peekbank_trials.csv", name, key.rename(columns=names))
-
-
-def _earlier_files(out: Path) -> set[str]:
+def _earlier_files(study: Study[MeasureRecord]) -> list[str]:
     try:
-        return set(read_record(out / MEASURE_RUN, {"files": [str]})["files"])
-    except (OSError, InputError):
-        return set()
+        return study.record().files
+    except InputError:
+        return []
 
 
-def _protect(out: Path, inputs: list[Path]) -> None:
+def _protect(study: Study[MeasureRecord], inputs: list[Path]) -> None:
     """A lab's own table of trials is often named as ours is."""
-    ours, read = _earlier_files(out), {path.resolve() for path in inputs}
-    for path in (out / name for name in MEASURE_TABLES):
+    ours, read = _earlier_files(study), {path.resolve() for path in inputs}
+    for path in (study.folder / name for name in MEASURE_TABLES):
         if path.exists() and (path.name not in ours or path.resolve() in read):
             what = "an input" if path.resolve() in read else "not from an earlier measure"
             raise UsageError(f"{path} is {what}, and would be replaced. Give -o another folder.")
 
 
-def _publish(result: Measures, output: Output, out: Path, run: dict[str, Any]) -> list[Path]:
+def _write_tables(output: StudyTables) -> None:
     for file in output.tables:
         write_table(output.table(file), output.folder / file)
-    if len(result.timecourse):
+    if len(course := output.table("timecourse.csv")):
         from lookwise.report.plots import save_figure, time_course_figure
 
-        save_figure(time_course_figure(result.timecourse), output.folder / _PLOT)
-    names = [name for name in (*MEASURE_TABLES, _PLOT) if (output.folder / name).exists()]
-    for stale in _earlier_files(out) & {*MEASURE_TABLES, _PLOT} - set(names):
-        (out / stale).unlink(missing_ok=True)
-    about = {"lookwise_version": __version__, "command": "measure", "sides": "participant"}
-    notes = {"warnings": result.warnings, "failures": list(map(str, result.failures))}
-    write_json(about | run | notes | {"files": names}, out / MEASURE_RUN)
-    return [(output.folder / name).replace(out / name) for name in names]
+        save_figure(time_course_figure(course), output.folder / PLOT)

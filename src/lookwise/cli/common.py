@@ -1,6 +1,7 @@
 """What the commands share: options, the progress bar, and the way errors end a run."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
@@ -14,11 +15,15 @@ InputsArgument = Annotated[
 ]
 OutOption = Annotated[Path, typer.Option("--out", "-o", help="The folder for the results.")]
 StillsOption = Annotated[
-    bool,
+    bool | None,
     typer.Option("--stills", help="Frames are unrelated pictures: no tracking or smoothing."),
 ]
 OverlayOption = Annotated[
     bool, typer.Option("--overlay", help="Also write a copy with the results drawn on it.")
+]
+ForgetOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="OPTION", help="Set a remembered option back to its default, or all."),
 ]
 WorkersOption = Annotated[
     int | None, typer.Option(min=1, help="Cores to use.", show_default="all, up to 8")
@@ -68,6 +73,19 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
 def warn(name: str, warnings: Sequence[str]) -> None:
     for warning in warnings:
         typer.echo(f"warning: {name}: {warning}", err=True)
+
+
+def say_kept(kept: Mapping[str, Sequence[str]]) -> None:
+    """Say which options were remembered, once for all the results that kept the same."""
+    names = defaultdict(list)
+    for name, options in kept.items():
+        if options:
+            names[" ".join(options)].append(name)
+    for typed, (first, *others) in names.items():
+        whose = f"{first} and {len(others)} more" if others else first
+        typer.echo(f"{whose}: kept from the last run: {typed}")
+    if names:
+        typer.echo("To drop one, give --forget with its name.")
 
 
 def finish(done: int, failures: Sequence[LookwiseError], out: Path) -> None:

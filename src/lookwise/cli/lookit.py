@@ -7,15 +7,17 @@ import typer
 
 from lookwise.cli import measure
 from lookwise.cli.common import (
+    ForgetOption,
     OutOption,
     SchedulerOption,
     WorkersOption,
     finish,
     plain_errors,
     progress_bar,
+    say_kept,
     start_worker,
 )
-from lookwise.cli.screen import LayoutChoice, LayoutOption
+from lookwise.cli.screen import LayoutOption
 
 if TYPE_CHECKING:
     from lookwise.lookit.run import LookitResult
@@ -25,6 +27,7 @@ commands = typer.Typer()
 
 @commands.command()
 def lookit(
+    context: typer.Context,
     download: Annotated[
         list[Path],
         typer.Argument(
@@ -43,7 +46,7 @@ def lookit(
         list[str] | None, typer.Option(metavar="KEY", help="A field of each trial's data to copy.")
     ] = None,
     export: measure.ExportOption = None,
-    layout: LayoutOption = LayoutChoice.sides,
+    layout: LayoutOption = None,
     mirrored: Annotated[
         list[str] | None,
         typer.Option(metavar="RESPONSE", help="A response whose camera mirrored the picture."),
@@ -51,10 +54,11 @@ def lookit(
     not_mirrored: Annotated[
         list[str] | None, typer.Option(metavar="RESPONSE", help="A response whose camera did not.")
     ] = None,
+    forget: ForgetOption = None,
     delete_withdrawn: Annotated[
         bool,
         typer.Option(
-            "--delete-withdrawn", help="Delete all that was derived from withdrawn responses."
+            "--delete-withdrawn", help="Delete all that was derived from responses without consent."
         ),
     ] = False,
     workers: WorkersOption = None,
@@ -75,26 +79,22 @@ def lookit(
 
     if both := set(mirrored or ()) & set(not_mirrored or ()):
         raise typer.BadParameter(f"{min(both)} is also --not-mirrored", param_hint="--mirrored")
-    words: tuple[Any, ...] = (habituation, window_from)  # checked by the library
+    typed = {name for name in context.params if _was_typed(context, name)}
+    settings = {name: context.params[name] for name in typed & vars(MeasureSettings()).keys()}
     with plain_errors(), progress_bar() as progress:
-        settings = MeasureSettings(
-            tuple(look_away_ms),
-            min_looking_ms,
-            max_trial_ms,
-            window_ms,
-            window_from=words[1],
-            stimulus_lag_ms=stimulus_lag_ms,
-            min_coverage=min_coverage,
-            habituation=Habituation(words[0]) if habituation else None,
-        )
+        if "look_away_ms" in settings:
+            settings["look_away_ms"] = tuple(look_away_ms)
+        if "habituation" in settings:
+            settings["habituation"] = Habituation(settings["habituation"])
         result = code_lookit(
             download,
             out,
             design=design,
-            fields=field or (),
+            fields=field or None,
             settings=settings,
-            exports=export or (),
-            layout=layout.value,
+            exports=export or None,
+            layout=layout.value if layout else None,
+            forget=forget or (),
             mirrored=dict.fromkeys(mirrored or (), True) | dict.fromkeys(not_mirrored or (), False),
             delete_withdrawn=delete_withdrawn,
             workers=workers,
@@ -102,6 +102,7 @@ def lookit(
             progress=progress,
         )
     summarise(result)
+    say_kept({out.name: result.kept})
     finish(len(result.responses), result.failures, out)
 
 
@@ -124,3 +125,8 @@ def summarise(result: "LookitResult") -> None:
     if len(result.skipped):
         typer.echo(f"Listed in skipped.csv: {counted(result.skipped, 'reason')}.")
     typer.echo(f"{SIDES_NOTE}\nOpen {result.report} first.")
+
+
+def _was_typed(context: typer.Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"

@@ -7,7 +7,14 @@ from typing import Annotated
 import typer
 
 from lookwise.cli import reading
-from lookwise.cli.common import OutOption, finish, plain_errors, progress_bar
+from lookwise.cli.common import (
+    ForgetOption,
+    OutOption,
+    finish,
+    plain_errors,
+    progress_bar,
+    say_kept,
+)
 
 
 def refine(
@@ -18,6 +25,7 @@ def refine(
         ),
     ],
     out: OutOption,
+    forget: ForgetOption = None,
     format: reading.FromOption = None,
     videos: reading.VideosOption = None,
     fps: reading.FpsOption = None,
@@ -37,10 +45,11 @@ def refine(
         options = reading.read_options(
             format, videos, fps, sides, mirrored, names, tiers, observation, uncoded
         )
-        batch = run(codes, out, options, progress=progress)
+        batch = run(codes, out, options, forget=forget or (), progress=progress)
     done = batch.results
     for warning in grouped((one.recording.path, text) for one in done for text in one.warnings):
         typer.echo(f"warning: {warning}", err=True)
+    say_kept({one.recording.name: one.kept for one in done})
     for way, count in Counter(one.read_as for one in done).items():
         typer.echo(f"Read {way}." + f" {count} files." * (count > 1))
     if done:

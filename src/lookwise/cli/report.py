@@ -25,7 +25,7 @@ def report(
     ] = False,
 ) -> None:
     """Write one HTML page with timelines, trial plots, quality verdicts and methods."""
-    from lookwise.report.page import write_report
+    from lookwise.analysis.folders import write_report
 
     with plain_errors():
         typer.echo(f"Wrote {write_report(folder, out, faces=faces)}")

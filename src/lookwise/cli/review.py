@@ -34,8 +34,8 @@ def review(
     """Check and correct results in the browser. The page is served to this machine only."""
     import webbrowser
 
+    from lookwise.analysis.folders import apply_human_work
     from lookwise.review.blind import blind_agreement
-    from lookwise.update import apply_human_work
 
     with plain_errors():
         if apply:

@@ -1,6 +1,6 @@
 """`lookwise room`, `room-update` and `room-merge`."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -44,10 +44,12 @@ def room(
     start: StartOption = None,
     lens: LensOption = None,
     join: Annotated[
-        bool, typer.Option("--join", help="A folder's files are one camera's, in order of name.")
-    ] = False,
-    model: Annotated[str, typer.Option(help=_MODEL_HELP)] = "default",
-    stills: common.StillsOption = False,
+        bool | None,
+        typer.Option("--join", help="A folder's files are one camera's, in order of name."),
+    ] = None,
+    model: Annotated[str | None, typer.Option(help=_MODEL_HELP)] = None,
+    stills: common.StillsOption = None,
+    forget: common.ForgetOption = None,
     overlay: common.OverlayOption = False,
     skeleton: Annotated[
         bool, typer.Option("--skeleton", help="Also draw the results with no pixel of the room.")
@@ -76,6 +78,7 @@ def room(
             overlay=overlay,
             skeleton=skeleton,
             fps=fps,
+            forget=forget or (),
             workers=workers,
             scheduler=scheduler,
             progress=progress,
@@ -92,6 +95,7 @@ def room_update(
     start: StartOption = None,
     lens: LensOption = None,
     model: Annotated[str | None, typer.Option(help=_MODEL_HELP)] = None,
+    forget: common.ForgetOption = None,
 ) -> None:
     """Apply new regions, names or corrections to room results, without the video."""
     from lookwise.room.run import check_is_of_one, update_room
@@ -106,7 +110,13 @@ def room_update(
                 summarise(
                     [
                         update_room(
-                            file, model=model, regions=regions, names=names, lens=lens, start=start
+                            file,
+                            model=model,
+                            regions=regions,
+                            names=names,
+                            lens=lens,
+                            start=start,
+                            forget=forget or (),
                         )
                     ]
                 )
@@ -126,7 +136,7 @@ def room_merge(
     name: Annotated[str, typer.Option(help="The stem of the merged files.")] = "merged",
 ) -> None:
     """Merge several cameras' room results into one timeline."""
-    from lookwise.room.cameras import merge_rooms
+    from lookwise.analysis.merge import merge_rooms
 
     with common.plain_errors():
         merged = merge_rooms(results, out, offsets_ms=offset_ms or None, name=name)
@@ -134,7 +144,8 @@ def room_merge(
     common.finish(1, [], out)
 
 
-def summarise(results: Iterable["RoomResult"]) -> None:
+def summarise(results: Sequence["RoomResult"]) -> None:
+    common.say_kept({result.recording.name: result.kept for result in results})
     for result in results:
         cones = result.gaze["cone90_deg"].dropna()
         summary = f"frames {result.frame_count}, people {result.people}, directions {len(cones)}"

@@ -8,6 +8,7 @@ import typer
 
 from lookwise.cli import reading
 from lookwise.cli.common import (
+    ForgetOption,
     InputsArgument,
     OutOption,
     OverlayOption,
@@ -17,6 +18,7 @@ from lookwise.cli.common import (
     finish,
     plain_errors,
     progress_bar,
+    say_kept,
     start_worker,
     warn,
 )
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from lookwise.screen.participant import FaceHint
-    from lookwise.screen.run import ScreenResult
+    from lookwise.screen.tables import ScreenResult
 
 commands = typer.Typer()
 _MOST_LISTED = 20
@@ -37,7 +39,8 @@ class LayoutChoice(StrEnum):
 
 
 LayoutOption = Annotated[
-    LayoutChoice, typer.Option(help="Two stimuli (left, right, away) or one (on, away).")
+    LayoutChoice | None,
+    typer.Option(help="Two stimuli (left, right, away) or one (on, away).", show_default="sides"),
 ]
 MirroredOption = Annotated[
     bool | None,
@@ -53,7 +56,7 @@ MirroredOption = Annotated[
 def screen(
     inputs: InputsArgument,
     out: OutOption,
-    layout: LayoutOption = LayoutChoice.sides,
+    layout: LayoutOption = None,
     mirrored: MirroredOption = None,
     face: Annotated[
         str | None,
@@ -72,7 +75,8 @@ def screen(
     model: Annotated[
         Path | None, typer.Option(help="A model that `lookwise train screen` wrote.")
     ] = None,
-    stills: StillsOption = False,
+    stills: StillsOption = None,
+    forget: ForgetOption = None,
     overlay: OverlayOption = False,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
@@ -91,7 +95,7 @@ def screen(
         batch = code_screen(
             inputs,
             out,
-            layout=layout.value,
+            layout=layout.value if layout else None,
             mirrored=mirrored,
             stills=stills,
             face=None if face is None else _parse_face(face),
@@ -100,6 +104,7 @@ def screen(
                 format, None, None, sides, None, names, tiers, observation, uncoded
             ),
             model=model,
+            forget=forget or (),
             overlay=overlay,
             workers=workers,
             scheduler=scheduler,
@@ -113,6 +118,7 @@ def summarise(results: "Sequence[ScreenResult]") -> None:
     """Give a line for each recording or, among many, for each that needs a human."""
     for result in results:
         warn(result.recording.name, result.warnings)
+    say_kept({result.recording.name: result.kept for result in results})
     listed = [r for r in results if len(results) <= _MOST_LISTED or r.quality.verdict != "good"]
     for result in listed:
         looks, quality = result.looks, result.quality

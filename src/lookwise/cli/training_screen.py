@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from lookwise.cli import common, reading
-from lookwise.cli.screen import LayoutChoice, LayoutOption, MirroredOption
+from lookwise.cli.screen import LayoutOption, MirroredOption
 from lookwise.cli.training import SeedOption
 from lookwise.errors import LookwiseError, UsageError
 
@@ -65,7 +65,7 @@ def train_screen(
     out: Annotated[Path, typer.Option("--out", "-o", help="The model file to write (.npz).")],
     labels: LabelsOption = None,
     children: ChildrenOption = None,
-    layout: LayoutOption = LayoutChoice.sides,
+    layout: LayoutOption = None,
     mirrored: MirroredOption = None,
     cache: CacheOption = None,
     folds: FoldsOption = 5,
@@ -93,7 +93,14 @@ def train_screen(
     with common.plain_errors(), common.progress_bar() as progress:
         options = reading.read_options(format, None, None, sides, None, names, tiers, None, uncoded)
         trained = training.train_screen(
-            CodedVideos(videos, labels or None, children, layout.value, mirrored, options),
+            CodedVideos(
+                videos,
+                labels or None,
+                children,
+                layout.value if layout else "sides",
+                mirrored,
+                options,
+            ),
             out,
             network=_network(
                 network, crop, weights, size, stride, batch_size, learning_rate, epochs, device
@@ -117,7 +124,7 @@ def evaluate_screen(
     out: common.OutOption,
     labels: LabelsOption = None,
     children: ChildrenOption = None,
-    layout: LayoutOption = LayoutChoice.sides,
+    layout: LayoutOption = None,
     mirrored: MirroredOption = None,
     openface: Annotated[
         list[Path] | None, typer.Option(help="OpenFace's CSV files, to score as a baseline.")
@@ -160,7 +167,14 @@ def evaluate_screen(
         if chosen is None and (protocol or percent):
             raise UsageError("--protocol and --percent are for a network. Give --network too.")
         result = evaluation.evaluate_screen(
-            CodedVideos(videos, labels or None, children, layout.value, mirrored, options),
+            CodedVideos(
+                videos,
+                labels or None,
+                children,
+                layout.value if layout else "sides",
+                mirrored,
+                options,
+            ),
             out,
             networks=[] if chosen is None else [chosen],
             protocols=protocol or PROTOCOLS,

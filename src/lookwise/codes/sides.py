@@ -24,10 +24,6 @@ class Mirroring:
     def mirrored(self) -> bool:
         return self.state == "yes"
 
-    def as_record(self) -> dict[str, str]:
-        """Give the `sides` of a `run.json`."""
-        return {"whose": "participant", "mirrored": self.state, "evidence": self.evidence}
-
     def convert(self, look: str) -> str:
         """Turn the image's side into the participant's, or back. Other looks are unchanged."""
         return look if self.mirrored else OPPOSITE.get(look, look)

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lookwise.codes.shapes import MALFORMED, parse_json
-from lookwise.errors import InputError
+from lookwise.errors import MALFORMED, InputError
 from lookwise.formats.model import IGNORE, Coding, ReadOptions
 from lookwise.formats.recording import RecordingFacts
 from lookwise.formats.spans import check_times
@@ -29,6 +28,7 @@ from lookwise.formats.tracks import (
     coding_from_tracks,
     one_observation,
 )
+from lookwise.results.files import parse_json
 
 AGGREGATED_HEADER: Columns = [["behavior"], ["start_s"], ["stop_s"]]
 TABULAR_HEADER: Columns = [["behavior"], ["time"], ["status", "behavior_type"]]

@@ -10,7 +10,6 @@ import pandas as pd
 
 from lookwise.codes.arrays import Floats
 from lookwise.errors import InputError
-from lookwise.formats.archives import ZIP_DAMAGE, open_zip
 from lookwise.formats.model import Codes, Coding, ReadOptions
 from lookwise.formats.recording import RecordingFacts
 from lookwise.formats.spans import in_whole_ms, moved
@@ -32,6 +31,7 @@ from lookwise.formats.tracks import (
     one_observation,
     stated_sides,
 )
+from lookwise.results.archives import ZIP_DAMAGE, open_zip
 
 MOST_OPF_BYTES = 100_000_000
 """When unpacked."""

@@ -9,16 +9,10 @@ from lookwise.errors import UsageError
 from lookwise.formats.recording import stem_of
 from lookwise.formats.registry import SUFFIXES, formats_named
 from lookwise.results.recordings import Inputs, as_paths, find_recordings
+from lookwise.results.result import Result
 
 _OURS = (".looks.csv", ".frames.csv")
 _NOT_CODES = (".gaze.csv", ".doubts.csv", "trials.csv", "readme.txt")
-MEASURE_RUN = "measure.json"
-MEASURE_TABLES = (
-    *("trials.csv", "recordings.csv", "targets.csv", "timecourse.csv", "eyetrackingr.csv"),
-    *("aoi_timepoints.csv", "peekbank_trials.csv"),
-)
-LOOKIT_RUN = "lookit.json"
-LOOKIT_TABLES = (*MEASURE_TABLES, "responses.csv", "skipped.csv")
 
 
 @dataclass(frozen=True)
@@ -41,27 +35,19 @@ def find_codes(
     suffixes = {s for kind in formats_named(format) for s in kind.suffixes} if format else SUFFIXES
     found = find_recordings(paths, "", suffixes)
     named, present = set(paths), {item.path for item in found}
-    results = {
-        path.parent
-        for path in present
-        if path.name.endswith(_OURS) and format in (None, "looks", "frames")
-        if path.with_name(f"{stem_of(path)}.run.json").is_file()
-    }
+    reads_ours = format in (None, "looks", "frames")
+    results = {path.parent for path in present if reads_ours and Result.with_table(path)}
     preferred, other = (
         _OURS[::-1] if format == "frames" or (prefer_frames and not format) else _OURS
     )
 
     def wanted(path: Path) -> bool:
-        if path.name.endswith(_OURS) and format not in (None, "looks", "frames"):
+        if path.name.endswith(_OURS) and not reads_ours:
             return False
         if path.name.endswith(other):
             return path.with_name(stem_of(path) + preferred) not in present
         if path.name.endswith(preferred):
             return True
-        if path.name in MEASURE_TABLES and path.with_name(MEASURE_RUN).is_file():
-            return False
-        if path.name in (*LOOKIT_TABLES, LOOKIT_RUN) and path.with_name(LOOKIT_RUN).is_file():
-            return False
         return path.parent not in results and not path.name.lower().endswith(_NOT_CODES)
 
     kept = [item for item in found if item.path in named or wanted(item.path)]

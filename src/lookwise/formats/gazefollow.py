@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from lookwise.codes.arrays import Floats
-from lookwise.codes.shapes import MALFORMED
-from lookwise.errors import InputError
+from lookwise.errors import MALFORMED, InputError
 
 SUFFIXES = (".mat", ".txt")
 

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from lookwise.errors import InputError
-from lookwise.formats.archives import read_arrays
 from lookwise.formats.model import Codes, Coding, ReadOptions
 from lookwise.formats.recording import RecordingFacts
 from lookwise.formats.spans import (
@@ -18,6 +17,7 @@ from lookwise.formats.spans import (
     translate,
 )
 from lookwise.formats.tables import listed, read_text
+from lookwise.results.archives import read_arrays
 
 MOST_NPZ_BYTES = 100_000_000
 """When unpacked."""

@@ -2,16 +2,20 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
+from pydantic import TypeAdapter
 
 from lookwise.codes.timeline import SCREEN_LOOKS
-from lookwise.errors import UsageError
+from lookwise.errors import MALFORMED, UsageError
 from lookwise.formats.recording import RecordingFacts, VideoFinder
+from lookwise.results.files import relative_path
+from lookwise.results.records import Source, fault_of
+from lookwise.results.result import Result
 
 Sides = Literal["participant", "image"]
 IGNORE = "ignore"
@@ -54,6 +58,21 @@ class ReadOptions:
             raise UsageError(f"--uncoded must be one of {', '.join(SCREEN_LOOKS)}.")
         if self.videos is not None and not Path(self.videos).exists():
             raise UsageError(f"{self.videos}: no such file or folder. Check --videos.")
+
+    def stored_in(self, folder: Path) -> dict[str, Any]:
+        """Give the options as a record in `folder` holds them."""
+        videos = self.videos and relative_path(Path(self.videos), folder)
+        stored = {option.name: getattr(self, option.name) for option in fields(self)}
+        return stored | {"videos": videos, "names": dict(self.names), "tiers": list(self.tiers)}
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any], folder: Path) -> "ReadOptions":
+        """Read what `stored_in` gave. Raises `UsageError` if the videos are no longer there."""
+        try:
+            videos = stored.get("videos") and folder / stored["videos"]
+            return TypeAdapter(cls).validate_python({**stored, "videos": videos})
+        except MALFORMED as error:
+            raise UsageError(f"The stored options cannot be used ({fault_of(error)}).") from error
 
     @cached_property
     def video_finder(self) -> VideoFinder | None:
@@ -131,6 +150,15 @@ class Codes:
     """Whose left the file meant. None if it has no sides."""
     recording: RecordingFacts
     warnings: tuple[str, ...] = ()
+
+    def source_for(self, result: Result) -> Source:
+        """Describe the file, for the record of a result that is made from it."""
+        return Source(
+            format=self.format,
+            sides=self.file_sides,
+            video=result.stored_path(self.recording.video) if self.recording.video else None,
+            first_frame_offset_ms=self.recording.first_frame_offset_ms,
+        )
 
     @property
     def has_video_times(self) -> bool:

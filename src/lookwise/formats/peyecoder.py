@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from lookwise.codes.looks import frame_offsets
-from lookwise.codes.shapes import MALFORMED
-from lookwise.errors import InputError
+from lookwise.errors import MALFORMED, InputError
 from lookwise.formats.model import Coding, ReadOptions, Sides
 from lookwise.formats.recording import RecordingFacts
 from lookwise.formats.spans import looks_from_spans, times_of_frames, translate

@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from lookwise.codes.arrays import Floats
 from lookwise.codes.sides import Mirroring
 from lookwise.errors import InputError
 from lookwise.formats.tables import read_table
-from lookwise.results.records import ROOM_COMMANDS, read_run
+from lookwise.results.result import Result
 
 _ROLE = re.compile(r"\.(looks|frames|run|icatcher|vcode|preflook|table)$", re.IGNORECASE)
 
@@ -33,6 +33,20 @@ class RecordingFacts:
     excluded: str = ""
     """Why a human excluded the recording in `review`, if one did."""
 
+    @classmethod
+    def of(cls, result: Result) -> "RecordingFacts":
+        run, frames = result.run(), result.file("frames.csv")
+        video = run.input.video if run.input.format else run.input.path
+        return cls(
+            run.mirroring,
+            run.input.first_frame_offset_ms or 0.0,
+            cache(partial(_times_in_table, frames)) if frames.is_file() else None,
+            result.find_input(video) if video else None,
+            run.settings.layout,
+            result.run_file,
+            run.human.excluded,
+        )
+
 
 def stem_of(path: Path) -> str:
     """Give the name of the recording that a file is about."""
@@ -41,33 +55,17 @@ def stem_of(path: Path) -> str:
     return _ROLE.sub("", path.stem)
 
 
-def run_file_of(table: Path) -> Path:
-    return table.with_name(f"{stem_of(table)}.run.json")
-
-
 def facts_beside(path: Path) -> RecordingFacts | None:
     """Give the facts stored beside one of our own tables, if it is one and has them."""
-    ours = path.name.lower().endswith((".looks.csv", ".frames.csv"))
-    return facts_of_run(run_file_of(path)) if ours and run_file_of(path).is_file() else None
+    result = Result.with_table(path)
+    return None if result is None else facts_of_result(result)
 
 
-def facts_of_run(path: Path) -> RecordingFacts:
-    run = read_run(path)
-    source = run.get("input", {})
-    is_room = run.get("command") in ROOM_COMMANDS  # whose results have no mirroring
-    coded: dict[str, Any] = {} if is_room else run
-    sides = coded.get("sides", {})
-    frames = path.with_name(f"{stem_of(path)}.frames.csv")
-    video = source.get("video" if run.get("command") in ("convert", "refine") else "path")
-    return RecordingFacts(
-        Mirroring(sides.get("mirrored", "assumed no"), sides.get("evidence", "none")),
-        float(source.get("first_frame_offset_ms") or 0),
-        cache(partial(_times_in_table, frames)) if frames.is_file() else None,
-        Path(video) if video else None,
-        run.get("settings", {}).get("layout"),
-        path,
-        coded.get("human", {}).get("excluded", ""),
-    )
+def facts_of_result(result: Result) -> RecordingFacts:
+    if result.is_stale():  # the commands that read codes have brought it up to date by now
+        remedy = f"Run `lookwise review --apply` on {result.folder}"
+        raise InputError(result.run_file, "its tables lack some of its human work", remedy)
+    return RecordingFacts.of(result)
 
 
 def _times_in_table(path: Path) -> Floats:
@@ -98,8 +96,15 @@ class VideoFinder:
                 self._by_stem[stem_of(path).casefold()].append(path)
 
     def facts_for(self, codes: Path) -> RecordingFacts:
-        found = self._place if self._place.is_file() else self._match(codes)
-        return facts_of_run(found) if found.name.endswith(".run.json") else facts_of_video(found)
+        result = self.result_for(codes)
+        return facts_of_result(result) if result else facts_of_video(self._match(codes))
+
+    def result_for(self, codes: Path) -> Result | None:
+        """Give the result that a coding file is about, or None if it finds a video, or nothing."""
+        with suppress(InputError):
+            if (found := self._match(codes)).name.endswith(".run.json"):
+                return Result.of(found)
+        return None
 
     def _match(self, codes: Path) -> Path:
         def closeness(path: Path) -> tuple[int, bool]:
@@ -107,6 +112,8 @@ class VideoFinder:
             same_folders = np.cumprod([ours == theirs for ours, theirs in pairs]).sum()
             return int(same_folders), path.suffix == ".json"
 
+        if self._place.is_file():
+            return self._place
         stem = stem_of(codes)
         found = sorted(self._by_stem.get(stem.casefold(), []), key=closeness, reverse=True)
         if not found:

@@ -1,6 +1,7 @@
 """Tables as people save them: any separator and letter case, a title above, empty rows."""
 
 import csv
+import io
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -40,18 +41,19 @@ def peek(path: Path) -> str:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[TextIO]:
+def _opened(path: Path, content: bytes | None) -> Iterator[TextIO]:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise InputError(path, "it is a workbook", 'Save its sheet as "CSV UTF-8"')
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        source = path.open("rb") if content is None else io.BytesIO(content)
+        with io.TextIOWrapper(source, encoding="utf-8-sig") as file:
             yield file
     except UnicodeDecodeError as error:
         raise InputError(path, "not UTF-8 text", 'Save it as "CSV UTF-8"') from error
 
 
-def read_text(path: Path, characters: int = -1) -> str:
-    with _opened(path) as file:
+def read_text(path: Path, characters: int = -1, content: bytes | None = None) -> str:
+    with _opened(path, content) as file:
         return _checked(path, file.read(characters))
 
 
@@ -204,9 +206,18 @@ def first_header(head: str) -> list[str]:
     return max((cells for _, _, cells in headers_in(head)), key=len, default=[])
 
 
-def read_table(path: Path, columns: Columns, *, only: Collection[str] | None = None) -> Table:
-    """Read the table whose header has `columns`. `only` limits the columns that are kept."""
-    head = read_text(path, HEAD_CHARACTERS)
+def read_table(
+    path: Path,
+    columns: Columns,
+    *,
+    only: Collection[str] | None = None,
+    content: bytes | None = None,
+) -> Table:
+    """Read the table whose header has `columns`. `only` limits the columns that are kept.
+
+    `content` stands in for a file that is not on disk.
+    """
+    head = read_text(path, HEAD_CHARACTERS, content)
     header = find_header(head, columns)
     if header is None:
         wanted = ", ".join(names[0] for names in columns)
@@ -225,7 +236,8 @@ def read_table(path: Path, columns: Columns, *, only: Collection[str] | None = N
             key = f"{key}_{place + 1}"
         places[key] = place
     kept = {key: place for key, place in places.items() if only is None or key in only}
-    rows = _parse(path, line + 1, separator, titles, list(kept.values()))
+    with _opened(path, content) as file:
+        rows = _parse(path, file, line + 1, separator, titles, list(kept.values()))
     if rows and _SUM.fullmatch(next(filter(None, rows[max(rows)]))):
         rows.popitem()
     cells = pd.DataFrame(list(rows.values()), np.array(list(rows), int), list(kept), dtype=str)
@@ -233,29 +245,28 @@ def read_table(path: Path, columns: Columns, *, only: Collection[str] | None = N
 
 
 def _parse(
-    path: Path, skip: int, separator: str, titles: list[str], places: list[int]
+    path: Path, file: TextIO, skip: int, separator: str, titles: list[str], places: list[int]
 ) -> dict[int, tuple[str, ...]]:
     """Give the cells at `places`, by line number. Empty rows and repeated headers are left out."""
     rows, width, header = {}, len(titles), tuple(titles[place] for place in places)
     unclosed, begins = "Look for a quote that is not closed", skip + 1
-    with _opened(path) as file:
-        # A quote that is never closed would silently take in all the rest, and this empty line too.
-        lines = chain((_checked(path, line) for line in islice(file, skip, None)), ["\n"])
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        try:
-            for row in reader:
-                began, begins = begins, skip + reader.line_num + 1
-                if not row:
-                    continue
-                if len(row) != width and "".join(row[width:]).strip():
-                    cause = f"line {begins - 1} has more cells than the header"
-                    raise InputError(path, cause, f'Put quotes around text with "{separator}"')
-                padded = row + [""] * (width - len(row))
-                cells = tuple([padded[place].strip() for place in places])
-                if any(cells) and cells != header:
-                    rows[begins - 1] = cells
-        except csv.Error as error:
-            raise InputError(path, f"line {begins} cannot be read ({error})", unclosed) from error
+    # A quote that is never closed would silently take in all the rest, and this empty line too.
+    lines = chain((_checked(path, line) for line in islice(file, skip, None)), ["\n"])
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            began, begins = begins, skip + reader.line_num + 1
+            if not row:
+                continue
+            if len(row) != width and "".join(row[width:]).strip():
+                cause = f"line {begins - 1} has more cells than the header"
+                raise InputError(path, cause, f'Put quotes around text with "{separator}"')
+            padded = row + [""] * (width - len(row))
+            cells = tuple([padded[place].strip() for place in places])
+            if any(cells) and cells != header:
+                rows[begins - 1] = cells
+    except csv.Error as error:
+        raise InputError(path, f"line {begins} cannot be read ({error})", unclosed) from error
     if row:
         raise InputError(path, f"line {began} runs on to the end of the file", unclosed)
     return rows

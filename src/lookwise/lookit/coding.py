@@ -1,104 +1,117 @@
-"""Coding the videos of one response together, and checking the codes against its calibration."""
+"""Coding the videos of one response together."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from lookwise.codes.looks import frame_offsets, looks_from_frames
-from lookwise.codes.sides import OPPOSITE, Mirroring
-from lookwise.codes.timeline import SIDES, Timeline
 from lookwise.errors import InputError
-from lookwise.lookit.folder import ResultFolder
-from lookwise.lookit.names import VideoName
+from lookwise.formats.lookit_names import VideoName, recording_name
+from lookwise.lookit.download import Member
 from lookwise.lookit.plan import Plan
 from lookwise.lookit.spans import EXCLUDING, Span
 from lookwise.parallel.batch import Work
-from lookwise.screen.human import HumanWork
+from lookwise.results.files import sha256_of
+from lookwise.results.recordings import Recording
+from lookwise.results.records import Source
+from lookwise.results.studies import find_results
+from lookwise.results.upgrade import UNPACKED
+from lookwise.results.zipped import size_of
 from lookwise.screen.known import KnownMoment
-from lookwise.screen.quality import Quality
-from lookwise.screen.run import write_result
-from lookwise.screen.stored import keep_given
-from lookwise.screen.visit import Clip, ScreenSettings, code_visit
+from lookwise.screen.options import ScreenOptions
+from lookwise.screen.tables import ScreenResult, Watched, write_visit
+from lookwise.screen.visit import ScreenSettings
 from lookwise.vision.faces.observer import FaceObserver
-from lookwise.vision.observations import observe
+from lookwise.vision.observations import Observations, observe, read_observations
 
 _ORIENTING_MS = 600  # the stimulus's lag, and an infant's time to get there
 _LONGEST_TARGET_MS = 5000  # the last target's end event can come long after it went
-_LEAST_CHECKED_MS = 500
 
 
 @dataclass(frozen=True)
-class CodedVideo:
-    looks: pd.DataFrame
-    quality: Quality
-    first_frame_offset_ms: float
-    length_ms: float
-    warnings: list[str]
-    """Of the video itself."""
-    excluded: str = ""
-    """Why it was excluded in `review`."""
-    notes: Sequence[str] = ()
-    """Of the human work on it."""
+class Coded(Member):
+    """A video that an earlier run coded, and that need not be at hand any more."""
+
+    hash: str = ""
 
 
-@dataclass
-class CodedResponse:
-    mirroring: Mirroring
-    videos: dict[VideoName, CodedVideo] = field(default_factory=dict)
-    failures: dict[VideoName, InputError] = field(default_factory=dict)
-    accuracy: float | None = None
-    """Of the looking during calibration targets, the share on their side: both sides' mean."""
-    attention: float | None = None
-    """The share of the left and right targets' time that was spent looking at the screen."""
+def choose_videos(
+    out: Path, response: str, given: Mapping[VideoName, Member]
+) -> dict[VideoName, Member]:
+    """Give a response's videos: those of the download, and those that were coded before.
+
+    Of two copies the better counts, but one that has human work is never given up for another.
+    """
+    videos = dict(given)
+    for result in find_results(out, f"{response}/") if (out / response).is_dir() else ():
+        video, settings = VideoName.parse(Path(result.name).name), result.remembered()
+        if video is None or settings is None:
+            continue
+        path = result.find_input(settings.input.path)
+        if (unpacked := out / UNPACKED / response / path.name).is_file():
+            path = unpacked
+        earlier, new = (
+            Coded(path, settings.input.bytes or 0, hash=settings.input.sha256),
+            given.get(video),
+        )
+        if new is None or earlier.preference > new.preference:
+            videos[video] = earlier
+        elif result.journal().edits or result.journal(blind=True).edits:
+            with suppress(InputError):  # it fails again, with its message, when it is coded
+                videos[video] = new if new.sha256() == earlier.hash else earlier
+    return videos
 
 
 def code_response(
-    plan: Plan, folder: ResultFolder, settings: ScreenSettings, work: Work
-) -> CodedResponse:
-    """Code each video that can be read, with one calibration, and write its results."""
-    clips, failures = {}, {}
+    plan: Plan, out: Path, settings: ScreenSettings, work: Work
+) -> tuple[list[ScreenResult], dict[VideoName, InputError]]:
+    """Code each video that can be read, with one calibration. Give the results and the failures."""
+    seen, failures = {}, {}
     total = sum(member.size + 1 for member in plan.videos.values())
     for video, member in plan.videos.items():
         try:
-            recording = folder.recording(video, member)
-            seen = observe(recording, FaceObserver(), work.part((member.size + 1) / total))
+            recording = Recording(member.path, recording_name(video), out)
+            seen[video] = recording, _watch(recording, member, work.part((member.size + 1) / total))
         except InputError as error:
             failures[video] = error
-            continue
-        targets = [span for span in plan.targets if span.video == video]
-        known = _known_moments(targets, seen.identity["first_frame_offset_ms"])
-        known *= settings.layout == "sides"
-        human = HumanWork.read(recording, seen.identity["sha256"])
-        clips[video] = Clip(recording, seen, known=known, human=human)
-        keep_given(clips[video])
-    return replace(code_clips(clips, settings), failures=failures)
-
-
-def code_clips(clips: Mapping[VideoName, Clip], settings: ScreenSettings) -> CodedResponse:
-    """Code a response's observed videos, and write their results."""
-    result = CodedResponse(Mirroring.stated(settings.mirrored))
-    if not clips:
-        return result
-    for (video, clip), coded in zip(
-        clips.items(), code_visit(list(clips.values()), settings), strict=True
-    ):
-        written = write_result(clip, coded, settings)
-        result.mirroring = coded.mirroring
-        result.videos[video] = CodedVideo(
-            written.looks,
-            written.quality,
-            clip.seen.identity["first_frame_offset_ms"],
-            float(frame_offsets(clip.seen.time_ms)[-1]),
-            clip.seen.warnings,
-            clip.human.excluded,
-            [note for note in written.warnings if note not in clip.seen.warnings],
+    visit, stems = [], [video.stem for video in seen]
+    for video, (recording, observations) in seen.items():
+        source = Source(**observations.identity)
+        targets = [
+            span for span in plan.targets if span.video == video and settings.layout == "sides"
+        ]
+        known = _known_moments(targets, source.first_frame_offset_ms or 0)
+        options = ScreenOptions(settings=settings, known=known)
+        visit.append(
+            Watched(recording, observations, recording.settings("screen", source, options, stems))
         )
-    if any(moment.place in SIDES for clip in clips.values() for moment in clip.known):
-        blind = replace(settings, mirrored=result.mirroring.mirrored)
-        result.accuracy, result.attention = _check(list(clips.values()), blind)
-    return result
+    if not visit:
+        return [], failures
+    with visit[0].recording.result.lock(work.check):
+        results = write_visit(visit)
+    for result in results:  # 0.2.0 unpacked each video here, and the download has it again
+        copy = out / UNPACKED / plan.name / result.recording.path.name
+        if (
+            copy.is_file()
+            and size_of(result.recording.path)
+            and out not in result.recording.path.parents
+        ):
+            copy.unlink()
+    return results, failures
+
+
+def _watch(recording: Recording, member: Member, work: Work) -> Observations:
+    if not isinstance(member, Coded):
+        return observe(replace(recording, hashes=(member.sha256(),)), FaceObserver(), work)
+    if size_of(member.path) == member.size and sha256_of(member.path) == member.hash:
+        return observe(replace(recording, hashes=(member.hash,)), FaceObserver(), work)
+    try:
+        return read_observations(recording.result.observations)
+    except FileNotFoundError as error:
+        cause = "the video that was coded is gone, and so are its observations"
+        raise InputError(member.path, cause, "Add that video to the download") from error
 
 
 def _known_moments(targets: Sequence[Span], first_frame_ms: float) -> list[KnownMoment]:
@@ -110,24 +123,3 @@ def _known_moments(targets: Sequence[Span], first_frame_ms: float) -> list[Known
             offset = onset + min(length, _LONGEST_TARGET_MS)
             moments.append(KnownMoment(onset + _ORIENTING_MS, offset, span.place))  # type: ignore[arg-type]
     return moments
-
-
-def _check(clips: Sequence[Clip], settings: ScreenSettings) -> tuple[float | None, float | None]:
-    """Code again without the targets, so that the check is not of what the coder was told."""
-    hits, misses, shown_ms = dict.fromkeys(SIDES, 0.0), dict.fromkeys(SIDES, 0.0), 0.0
-    blind = code_visit(
-        [replace(clip, known=(), human=clip.human.face_alone()) for clip in clips], settings
-    )
-    for clip, coded in zip(clips, blind, strict=True):
-        looks = Timeline.of(looks_from_frames(clip.seen.time_ms, coded.frames["look"]))
-        for moment in clip.known:
-            if moment.place in SIDES:
-                part = looks.between(moment.onset_ms, min(moment.offset_ms, looks.edges[-1]))
-                hits[moment.place] += part.total(moment.place)
-                misses[moment.place] += part.total(OPPOSITE[moment.place])
-                shown_ms += part.durations.sum()
-    looked = {side: hits[side] + misses[side] for side in SIDES}
-    attention = round(sum(looked.values()) / shown_ms, 3) if shown_ms else None
-    if min(looked.values()) < _LEAST_CHECKED_MS:
-        return None, attention
-    return round(sum(hits[side] / looked[side] for side in SIDES) / 2, 3), attention

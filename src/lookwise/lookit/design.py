@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from lookwise.errors import InputError, UsageError
-from lookwise.formats.tables import listed, read_table
+from lookwise.formats.lookit_names import protocol_name
+from lookwise.formats.tables import listed, read_table, read_text
 from lookwise.formats.trials import read_target_sides
-from lookwise.lookit.names import protocol_name
 from lookwise.lookit.responses import Response, number
 from lookwise.lookit.spans import Span, stimuli
 from lookwise.measures.trials import EXCLUDE_REASON
+from lookwise.results.studies import DesignCopy
 
 _TRIAL_KEYS = ("name", "stimulus", "trial")
 _KEYS = (*_TRIAL_KEYS, "response", "child", "condition_number")
@@ -29,25 +30,30 @@ _TAKEN = (
 _PRIVATE = re.compile(r"birth|\bdob\b|global_?id|(nick|child|parent|given|first|last).?name", re.I)
 
 
+def copy_design(path: Path) -> DesignCopy:
+    """Read a design's file, for the study to keep."""
+    if not path.is_file():
+        raise InputError(path, "no such file", "Check --design, or give --forget design")
+    return DesignCopy(name=path.name, text=read_text(path))
+
+
 class Design:
     """Gives each trial its fields: from its own data, and then from the rows that match it."""
 
-    def __init__(self, path: Path | None, fields: Sequence[str] = ()) -> None:
+    def __init__(self, copy: DesignCopy | None, fields: Sequence[str] = ()) -> None:
         if private := [name for name in fields if _PRIVATE.search(name)]:
             raise UsageError(f"Names and birth dates are never copied: leave out {private[0]}.")
-        self.path = path
+        self.path = copy and Path(copy.name)
         self._fields = {key: key for key in _OWN_FIELDS} | {f"data_{key}": key for key in fields}
         self._rows: dict[int, tuple[dict[str, str], dict[str, Any]]] = {}
         self._lines: dict[tuple[str, str], list[int]] = defaultdict(list)
         self._used: set[int] = set()
         self._unseen_fields = set(fields)
-        if path is not None:
-            self._read(path)
+        if copy is not None:
+            self._read(Path(copy.name), copy.text or "")
 
-    def _read(self, path: Path) -> None:
-        if not path.is_file():
-            raise InputError(path, "no such file", "Check --design")
-        table = read_table(path, [_KEYS])
+    def _read(self, path: Path, text: str) -> None:
+        table = read_table(path, [_KEYS], content=text.encode())
         keys = {key: table.names(key).str.casefold() for key in _KEYS if table.find(key)}
         values: dict[str, Any] = {
             name: table.text(name)

@@ -1,19 +1,19 @@
-"""The files of a download, in folders and zips. A zip's own paths are never used for writing."""
+"""The files of a download, in folders and zips. Nothing is unpacked to disk."""
 
-import re
-import shutil
+import hashlib
+import io
 import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
 from lookwise.errors import InputError
-from lookwise.formats.archives import ZIP_DAMAGE, open_zip
-from lookwise.lookit.names import VideoName
+from lookwise.formats.lookit_names import VideoName
 from lookwise.media.index import VIDEO_SUFFIXES
-from lookwise.results.files import atomic
+from lookwise.results.archives import ZIP_DAMAGE, open_zip
+from lookwise.results.zipped import file_name, size_of
 
 _DATA_SUFFIXES = (".json", ".csv")
 MOST_MEMBERS = 200_000
@@ -29,60 +29,51 @@ _AGAIN = "Download it from Lookit again"
 
 @dataclass(frozen=True)
 class Member:
-    """A file on disk, or inside the zip at `path`."""
+    """A file on disk, or inside a zip, where its path is the zip's and then its own name."""
 
     path: Path
+    size: int
     packed: tuple[zipfile.ZipFile, zipfile.ZipInfo] | None = None
 
     @property
     def name(self) -> str:
-        return re.split(r"[/\\]", self.packed[1].filename)[-1] if self.packed else self.path.name
+        return self.path.name
 
     @property
     def suffix(self) -> str:
-        return Path(self.name).suffix.lower()
+        return self.path.suffix.lower()
 
     @property
-    def shown(self) -> Path:
-        """What to call it in a message."""
-        return self.path / self.name if self.packed else self.path
+    def downloaded_at(self) -> float:
+        return (self.path.parent if self.packed else self.path).stat().st_mtime
 
     @property
-    def size(self) -> int:
-        if self.packed:
-            return self.packed[1].file_size
-        return self.path.stat().st_size if self.path.exists() else 0
+    def preference(self) -> tuple[bool, int]:
+        """Sorts copies of a video. The browser's .webm is the original, and the longer is whole."""
+        return self.suffix == ".webm", self.size
 
-    def on_disk(self, place: Path) -> Path:
-        """Give its own path or, if it is in a zip, unpack it to `place`."""
+    @contextmanager
+    def opened(self) -> Iterator[io.BufferedIOBase]:
+        """Open it, or raise an `InputError` if its zip is damaged or would swell beyond reason."""
         if self.packed is None:
-            return self.path
+            with self.path.open("rb") as file:
+                yield file
+            return
         archive, entry = self.packed
         allowed = max(_ANY_SWELLING_BYTES, _GREATEST_SWELLING * entry.compress_size)
         most = MOST_DATA_BYTES if self.suffix in _DATA_SUFFIXES else MOST_VIDEO_BYTES
         if entry.file_size > min(allowed, most):
             cause = f"it would unpack to {entry.file_size / 2**20:,.0f} MB, unlike Lookit's files"
-            raise InputError(self.shown, cause, _TRUSTED)
-        if place.is_file() and _checksum(place) == entry.CRC:
-            return place
+            raise InputError(self.path, cause, _TRUSTED)
         try:
-            with (
-                atomic(place, locked=True) as scratch,
-                archive.open(entry) as source,
-                scratch.open("wb") as out,
-            ):
-                shutil.copyfileobj(source, out)  # zipfile stops at the size that is stated
+            with archive.open(entry) as packed:
+                yield cast(io.BufferedIOBase, packed)  # zipfile stops at the size that is stated
         except ZIP_DAMAGE as error:
-            raise InputError(self.shown, f"it cannot be unpacked ({error})", _AGAIN) from error
-        return place
+            raise InputError(self.path, f"it cannot be unpacked ({error})", _AGAIN) from error
 
-
-def _checksum(path: Path) -> int:
-    crc = 0
-    with path.open("rb") as file:
-        while data := file.read(2**20):
-            crc = zlib.crc32(data, crc)
-    return crc
+    def sha256(self) -> str:
+        with self.opened() as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @dataclass
@@ -108,10 +99,8 @@ class Download:
         elif name not in self.videos:
             self.videos[name] = member
         else:
-            # The browser's .webm is the original, and of two copies the longer is whole.
-            self.videos[name], other = sorted(
-                (self.videos[name], member), key=lambda m: (m.suffix != ".webm", -m.size)
-            )
+            copies = (self.videos[name], member)
+            self.videos[name], other = sorted(copies, key=lambda m: m.preference, reverse=True)
             if other.size != self.videos[name].size:
                 self.ignored.append((other.name, "another copy of it is used"))
 
@@ -126,7 +115,8 @@ def open_download(paths: Sequence[Path], out: Path, stack: ExitStack) -> Downloa
             cause = "it is no part of a Lookit download"
             raise InputError(path, cause, "Give the zip, JSON and CSV files as Lookit made them")
         for file in _files(path, out.resolve()) if path.is_dir() else [path]:
-            for member in _zipped(file, stack) if file.suffix.lower() == ".zip" else [Member(file)]:
+            is_zip, size = file.suffix.lower() == ".zip", size_of(file) or 0
+            for member in _zipped(file, stack) if is_zip else [Member(file, size)]:
                 download.add(member)
     return download
 
@@ -149,7 +139,7 @@ def _zipped(path: Path, stack: ExitStack) -> list[Member]:
     except ZIP_DAMAGE as error:
         raise InputError(path, "not a whole zip file", _AGAIN) from error
     return [
-        Member(path, (archive, entry))
+        Member(path / file_name(entry), entry.file_size, (archive, entry))
         for entry in archive.infolist()
-        if entry.filename and not entry.is_dir()
+        if file_name(entry).strip(".")
     ]

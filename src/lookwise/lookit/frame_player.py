@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import pairwise
 
-from lookwise.lookit.names import VideoName
+from lookwise.formats.lookit_names import VideoName
 from lookwise.lookit.responses import Fields, Frame, Response, number
 from lookwise.lookit.spans import (
     END_OF_VIDEO,

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from lookwise.lookit.names import VideoName, frame_index
+from lookwise.formats.lookit_names import VideoName, frame_index
 from lookwise.lookit.responses import Frame, Response, number, truth
 from lookwise.lookit.spans import END_OF_VIDEO, LATEST_MS, TIME_UNCERTAIN, Span, Timing, is_consent
 

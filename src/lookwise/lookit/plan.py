@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from lookwise.formats.lookit_names import VideoName, protocol_name
 from lookwise.lookit.design import Design
 from lookwise.lookit.download import Member
 from lookwise.lookit.frame_player import time_frames
 from lookwise.lookit.jspsych import is_jspsych, time_trials
-from lookwise.lookit.names import VideoName, protocol_name
 from lookwise.lookit.responses import Frame, Response
 from lookwise.lookit.spans import (
     END_OF_VIDEO,

@@ -3,17 +3,16 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from lookwise.codes.portable import scratch_folder
-from lookwise.codes.shapes import parse_json
 from lookwise.errors import InputError, UsageError
+from lookwise.formats.lookit_names import UUID, frame_index
 from lookwise.formats.tables import HEAD_CHARACTERS, column_key, find_header, read_table, read_text
 from lookwise.lookit.download import Member
-from lookwise.lookit.names import UUID, frame_index
+from lookwise.results.files import parse_json
 
 Fields = dict[str, Any]
 """Values by dotted key, as in the frame-data CSV. From a CSV, all are text."""
@@ -39,7 +38,7 @@ _NO_EVENT = -1
 _TRUTHS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 _RESPONSE_PARTS = ("response", "consent", "study", "participant", "child")
 
-WITHDRAWN = "withdrawn"
+WITHDRAWN, NO_CONSENT, GONE = "withdrawn", "consent not accepted", "not in the newest download"
 
 
 @dataclass
@@ -64,6 +63,19 @@ class Response:
     """Why it must not be coded."""
 
 
+@dataclass(frozen=True)
+class Responses:
+    by_uuid: dict[str, Response]
+    """In order of their creation."""
+    whole_studies: set[str]
+    """The uuids of the studies of which the download lists every response."""
+    downloaded_at: float
+    """The time of the newest file that holds a response."""
+
+
+_Found = list[tuple[str, Response | None, list[Frame]]]
+
+
 def number(value: object) -> float:
     """Read a number from JSON or CSV. Anything else gives NaN."""
     try:
@@ -77,23 +89,33 @@ def truth(value: object) -> bool | None:
     return _TRUTHS.get(str(value).lower())
 
 
-def read_responses(files: Sequence[Member], scratch_in: Path) -> dict[str, Response]:
-    """Read every file that holds responses. If any says that one is withdrawn, it is."""
+def read_responses(files: Sequence[Member]) -> Responses:
+    """Read every file that holds responses. If any says that one is withdrawn, it is.
+
+    Lookit lists only the responses whose consent stands. So the newest list of a study's
+    responses has the last word on consent and privacy, and one that it lacks has lost its consent.
+    """
     responses: dict[str, Response] = {}
     frames: dict[str, list[Frame]] = defaultdict(list)
-    with scratch_folder(scratch_in, "responses") as scratch:
-        for member in files:
-            place = scratch / f"unpacked{member.suffix}"
-            place.unlink(missing_ok=True)
-            try:
-                found = list(_read_file(member.on_disk(place), member.suffix))
-            except InputError as error:
-                raise InputError(member.shown, error.cause, error.remedy) from error
-            for uuid, response, own in found:
-                # A later download can hold more of a response that was still going on.
-                frames[uuid] = max(frames[uuid], own, key=len)
-                if response is not None:
-                    responses[uuid] = _merged(responses.get(uuid, response), response)
+    listed: dict[str, set[str]] = {}
+    downloaded_at = 0.0
+    for member in sorted(files, key=lambda member: member.downloaded_at):
+        with member.opened() as file:
+            found, is_list = _read_file(member.path, file.read())
+        studies = defaultdict(set)
+        for uuid, response, own in found:
+            # A later download can hold more of a response that was still going on.
+            frames[uuid] = max(frames[uuid], own, key=len)
+            if response is not None:
+                responses[uuid] = _merged(responses.get(uuid, response), response)
+                studies[response.about["study"]].add(uuid)
+                downloaded_at = member.downloaded_at
+        for study, uuids in studies.items():
+            if is_list or study in listed:
+                listed[study] = uuids if is_list else listed[study] | uuids
+    for uuid, response in responses.items():
+        if uuid not in listed.get(response.about["study"], {uuid}):
+            response.barred = response.barred or GONE
     _check_found(responses, frames)
     for uuid in frames.keys() - responses.keys():
         responses[uuid] = Response(uuid, barred="not in the overview CSV")
@@ -103,7 +125,7 @@ def read_responses(files: Sequence[Member], scratch_in: Path) -> dict[str, Respo
             response.barred = WITHDRAWN
     ordered = sorted(responses.values(), key=lambda response: (response.created, response.uuid))
     _number_visits(ordered)
-    return {response.uuid: response for response in ordered}
+    return Responses({response.uuid: response for response in ordered}, set(listed), downloaded_at)
 
 
 def _check_found(responses: dict[str, Response], frames: dict[str, list[Frame]]) -> None:
@@ -119,29 +141,32 @@ def _check_found(responses: dict[str, Response], frames: dict[str, list[Frame]])
         )
 
 
-def _read_file(path: Path, suffix: str) -> Iterator[tuple[str, Response | None, list[Frame]]]:
-    if suffix == ".json":
-        yield from _read_json(path)
-        return
-    head = read_text(path, HEAD_CHARACTERS)
+def _read_file(path: Path, content: bytes) -> tuple[_Found, bool]:
+    """Give a file's responses and frames, and whether it lists all responses of their study."""
+    if path.suffix.lower() == ".json":
+        return _read_json(path, content)
+    head = read_text(path, HEAD_CHARACTERS, content)
     if find_header(head, _FRAME_DATA):
-        yield from ((uuid, None, own) for uuid, own in _read_frame_data(path).items())
-    elif find_header(head, [["response_uuid"], _FLAGS]):
-        for row in read_table(path, _OVERVIEW).cells.to_dict("records"):
-            response = _response(path, {str(key): value for key, value in row.items()})
-            yield response.uuid, response, []
+        return [(uuid, None, own) for uuid, own in _read_frame_data(path, content).items()], False
+    if not find_header(head, [["response_uuid"], _FLAGS]):
+        return [], False
+    rows = read_table(path, _OVERVIEW, content=content).cells.to_dict("records")
+    responses = [_response(path, {str(key): value for key, value in row.items()}) for row in rows]
+    return [(response.uuid, response, []) for response in responses], True
 
 
-def _read_json(path: Path) -> Iterator[tuple[str, Response, list[Frame]]]:
+def _read_json(path: Path, content: bytes) -> tuple[_Found, bool]:
     try:
-        content = parse_json(path.read_bytes())
+        parsed = parse_json(content)
     except (ValueError, RecursionError) as error:
         raise InputError(path, f"not whole JSON ({error})", "Download it again") from error
-    for entry in content if isinstance(content, list) else [content]:
+    found: _Found = []
+    for entry in parsed if isinstance(parsed, list) else [parsed]:
         if isinstance(entry, dict) and isinstance(entry.get("response"), dict):
             fields = _flat({part: entry.get(part) for part in _RESPONSE_PARTS})
             response = _response(path, {column_key(key): value for key, value in fields.items()})
-            yield response.uuid, response, _frames_of(entry.get("exp_data"))
+            found.append((response.uuid, response, _frames_of(entry.get("exp_data"))))
+    return found, isinstance(parsed, list)
 
 
 def _frames_of(exp_data: object) -> list[Frame]:
@@ -170,8 +195,8 @@ def _flat(nested: dict[str, Any]) -> Fields:
     return flat
 
 
-def _read_frame_data(path: Path) -> dict[str, list[Frame]]:
-    table = read_table(path, _FRAME_DATA, only=_FRAME_COLUMNS)
+def _read_frame_data(path: Path, content: bytes) -> dict[str, list[Frame]]:
+    table = read_table(path, _FRAME_DATA, only=_FRAME_COLUMNS, content=content)
     frames: dict[str, dict[str, dict[float, Fields]]] = defaultdict(
         lambda: defaultdict(lambda: defaultdict(dict))
     )
@@ -207,7 +232,7 @@ def _response(path: Path, fields: Fields) -> Response:
         cause = f"withdrawn and is_preview are not both true or false for response {uuid}"
         raise InputError(path, cause, "Download it again, and give it as Lookit made it")
     ruling = str(fields.get("consent_ruling") or "accepted").lower()
-    bars = {WITHDRAWN: withdrawn, "preview": preview, "consent not accepted": ruling != "accepted"}
+    bars = {WITHDRAWN: withdrawn, "preview": preview, NO_CONSENT: ruling != "accepted"}
     about: dict[str, Any] = {
         ours: " ".join(values(rf"{theirs}(_\d+)?")) for ours, theirs in ALLOWED.items()
     }
@@ -222,10 +247,13 @@ def _response(path: Path, fields: Fields) -> Response:
 
 
 def _merged(earlier: Response, later: Response) -> Response:
-    kept = max(earlier, later, key=lambda response: len(response.sequence))
-    bars = (earlier.barred, later.barred)
-    kept.barred = WITHDRAWN if WITHDRAWN in bars else max(bars)
-    return kept
+    later.sequence = max(later.sequence, earlier.sequence, key=len)
+    later.about = {
+        name: earlier.about[name] if new == "" else new for name, new in later.about.items()
+    }
+    if earlier.barred == WITHDRAWN:
+        later.barred = WITHDRAWN
+    return later
 
 
 def _withdraws(frame: Frame) -> bool:
@@ -244,6 +272,6 @@ def _in_order(frames: list[Frame], sequence: list[str]) -> list[Frame]:
 def _number_visits(responses: Sequence[Response]) -> None:
     visits: dict[str, int] = defaultdict(int)
     for response in responses:
-        if response.about.get("child") and response.barred != "preview":
+        if response.about.get("child") and response.barred not in ("preview", NO_CONSENT, GONE):
             visits[response.about["child"]] += 1
             response.about["visit"] = visits[response.about["child"]]

@@ -2,36 +2,39 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from lookwise.analysis.measure import checked_exports
 from lookwise.errors import InputError, UsageError
-from lookwise.formats.finding import LOOKIT_RUN
-from lookwise.formats.tables import listed
-from lookwise.lookit.coding import code_response
-from lookwise.lookit.design import Design
+from lookwise.formats.lookit_names import VideoName
+from lookwise.lookit.coding import choose_videos, code_response
+from lookwise.lookit.consent import apply_consent
+from lookwise.lookit.design import Design, copy_design
 from lookwise.lookit.download import Download, Member, open_download
-from lookwise.lookit.folder import SET_ASIDE, ResultFolder
-from lookwise.lookit.names import VideoName
+from lookwise.lookit.placed import PlacedTrials
 from lookwise.lookit.plan import Plan, Skip, plan_response
 from lookwise.lookit.responses import WITHDRAWN, Response, read_responses
-from lookwise.lookit.stored import keep_response
-from lookwise.lookit.tables import ResponseTables, publish, tabulate
+from lookwise.lookit.study import responses_in, tabulate_study
 from lookwise.measures.settings import MeasureSettings
 from lookwise.measures.trials import NoSidesError
 from lookwise.parallel.batch import Progress, Work, run_batch
-from lookwise.report.page import write_report
-from lookwise.results.files import lock_on
+from lookwise.results.options import Choices
 from lookwise.results.recordings import Inputs, as_paths
+from lookwise.results.studies import REPORT, LookitRecord, Study, lookit_study
+from lookwise.results.study_tables import checked_exports
+from lookwise.results.upgrade import UNPACKED
 from lookwise.screen.calibration import Layout
 from lookwise.screen.visit import ScreenSettings
-from lookwise.version import __version__
 
-_STALE = "coded earlier, and not in this download"
+_PRIVACY = ("video_privacy", "databrary")
+_UNPACKED_LEFT = (
+    f"{UNPACKED} still holds children's videos that this download lacks. Move it elsewhere before "
+    "you share the folder."
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class LookitResult:
     report: Path
     warnings: list[str]
     failures: list[InputError]
+    kept: list[str]
+    """The options that were remembered from an earlier run."""
 
 
 def code_lookit(
@@ -52,17 +57,21 @@ def code_lookit(
     out: str | Path,
     *,
     design: str | Path | None = None,
-    fields: Sequence[str] = (),
-    settings: MeasureSettings | None = None,
-    exports: Collection[str] = (),
-    layout: Layout = "sides",
+    fields: Sequence[str] | None = None,
+    settings: MeasureSettings | Mapping[str, Any] | None = None,
+    exports: Collection[str] | None = None,
+    layout: Layout | None = None,
     mirrored: Mapping[str, bool] | None = None,
+    forget: Collection[str] = (),
     delete_withdrawn: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> LookitResult:
     """Code every video of a Lookit download, and write its tables and a report into `out`.
+
+    The study remembers its options, from `design` to `mirrored`. One that is None stays as in the
+    last run, and the result's `kept` lists those.
 
     Parameters
     ----------
@@ -73,61 +82,116 @@ def code_lookit(
         A table that gives trials a `target_side`, `word_onset_ms`, `condition` or other columns.
     fields
         Further fields of each trial's own data to copy.
+    settings
+        How to measure. A mapping changes only the settings that it names.
     exports
         `eyetrackingr`, `peekbank` or both.
     mirrored
         By response uuid, or its first characters: whether the camera mirrored the picture. For
         other responses the calibration decides, and without clear evidence they are not flipped.
     delete_withdrawn
-        Delete what earlier runs derived from withdrawn responses, which is otherwise set aside.
-    workers, scheduler
+        Delete what earlier runs derived from responses that are withdrawn or have lost their
+        consent. It is otherwise set aside.
+    forget, workers, scheduler
         As in `code_screen`.
     """
-    out, settings = Path(out), settings or MeasureSettings()
-    exports, paths = checked_exports(exports, out), as_paths(download)
-    table = Design(None if design is None else Path(design), fields)
+    out, paths = Path(out), as_paths(download)
     if out.resolve() in [path.resolve() for path in paths]:
         raise UsageError(f"{out} is the download. Give -o a folder of its own.")
+    given = vars(settings) if isinstance(settings, MeasureSettings) else settings or {}
+    given = {**given, "layout": layout, "field": None if fields is None else list(fields)}
+    given["export"] = None if exports is None else checked_exports(exports, out)
+    given["design"] = None if design is None else copy_design(Path(design))
     with ExitStack() as stack:
-        stack.enter_context(lock_on(out / LOOKIT_RUN))
-        folder = ResultFolder(out)
-        files = open_download(paths, out, stack)
-        responses = read_responses(files.data, out)
-        stated = _stated_mirroring(mirrored or {}, responses)
-        skipped, warnings = _withdraw(responses, folder, delete_withdrawn)
-        plans = _plan(responses, files, folder, table, skipped)
-        _check_sides(plans, layout, exports)
-        screen = {p.name: ScreenSettings(layout, stated.get(p.name)) for p in plans}
+        stack.enter_context((study := lookit_study(out)).lock())
+        earlier = _earlier_record(study)
+        record, kept = _with_options(earlier, given, forget, isinstance(settings, MeasureSettings))
+        table, files = Design(record.design, record.fields), open_download(paths, out, stack)
+        found = read_responses(files.data)
+        stated = record.mirrored | _stated_mirroring(mirrored or {}, found.by_uuid)
+        is_older = found.downloaded_at < earlier.downloaded_at
+        earlier, skipped, warnings = apply_consent(study, earlier, found, delete=delete_withdrawn)
+        plans = _plan(found.by_uuid, files, study, table, skipped)
+        _check_sides(plans, record.layout, record.exports)
         order = {plan.name: place for place, plan in enumerate(plans)}
         failures: list[InputError] = []
 
-        def job(plan: Plan, work: Work) -> ResponseTables:
-            with lock_on(out / plan.name, work.check):
-                coded = code_response(plan, folder, screen[plan.name], work)
-                keep_response(plan, coded, out, order[plan.name])
-            failures.extend(coded.failures.values())
-            for video, own in coded.videos.items():
-                warnings.extend(
-                    f"{video.stem}: {warning}" for warning in [*own.warnings, *own.notes]
-                )
-            return tabulate(plan, coded, settings, sides=layout == "sides")
+        def job(plan: Plan, work: Work) -> str:
+            screen = ScreenSettings(record.layout, stated.get(plan.name))
+            results, failed = code_response(plan, out, screen, work)
+            stems = [Path(result.recording.name).name for result in results]
+            skips = [Skip(plan.name, video.stem, error.cause) for video, error in failed.items()]
+            if is_older:
+                _keep_privacy(plan.response, out / plan.name)
+            PlacedTrials.of(
+                plan,
+                order=order[plan.name],
+                videos=stems,
+                mirrored=screen.mirrored,
+                skipped=plan.skipped + skips,
+            ).write(out / plan.name)
+            failures.extend(failed.values())
+            for stem, result in zip(stems, results, strict=True):
+                warnings.extend(f"{stem}: {warning}" for warning in result.warnings)
+            return plan.name
 
         batch = run_batch(plans, job, workers=workers, scheduler=scheduler, progress=progress)
-        done = {part.summary["response"] for part in batch.results}
-        skipped += [Skip(plan.name, "", "coding failed") for plan in plans if plan.name not in done]
-        skipped += [skip for part in batch.results for skip in part.skipped]
-        warnings, failures = table.warnings + sorted(warnings), sorted(failures, key=str)
-        tables = publish(batch.results, skipped, folder, settings, exports)
-        folder.record(
-            lookwise_version=__version__,
-            sides="participant",
-            settings=asdict(settings)
-            | {"layout": layout, "mirrored": stated, "fields": list(fields)},
-            design=None if design is None else str(Path(design).resolve()),
-            left_out=sorted(folder.responses() - done),
-            warnings=warnings,
+        left_out = [plan.name for plan in plans if plan.name not in batch.results]
+        skipped += [Skip(name, "", "coding failed") for name in left_out]
+        warnings = table.warnings + sorted(warnings) + _clear_unpacked(out / UNPACKED)
+        consent = earlier.model_dump(include={"withdrawn", "without_consent", "downloaded_at"})
+        record = record.but(
+            **consent, mirrored=stated, left_out=left_out, skipped=skipped, warnings=warnings
         )
-        return LookitResult(*tables, write_report(out), warnings, batch.failures + failures)
+        tables = tabulate_study(study, record)
+    failures = batch.failures + sorted(failures, key=str)
+    return LookitResult(*tables, out / REPORT, warnings, failures, kept)
+
+
+def _earlier_record(study: Study[LookitRecord]) -> LookitRecord:
+    if study.exists():
+        return study.record()
+    for name in (*study.tables, *responses_in(study.folder)):
+        if (study.folder / name).exists():
+            cause = f"{study.folder / name} is not from an earlier lookit, and could be replaced"
+            raise UsageError(f"{cause}. Give -o another folder.")
+    return LookitRecord(withdrawn=[], skipped=[])
+
+
+def _with_options(
+    record: LookitRecord, given: Mapping[str, Any], forget: Collection[str], whole_settings: bool
+) -> tuple[LookitRecord, list[str]]:
+    """Give the record with this call's options, and list those that were kept."""
+
+    def options(record: LookitRecord) -> dict[str, Any]:
+        own = {"design": record.design, "field": record.fields, "export": record.exports}
+        return own | {"layout": record.layout, "mirrored": record.mirrored} | vars(record.settings)
+
+    stored = options(record.but(settings=MeasureSettings()) if whole_settings else record)
+    values, kept = Choices(options(LookitRecord(withdrawn=[])), given, forget).over(stored)
+    if (design := values.pop("design")) and design.text is None:
+        design = copy_design(Path(design.name))
+    own = {"design": design, "fields": values.pop("field"), "exports": values.pop("export")}
+    own |= {
+        "layout": ScreenSettings(values.pop("layout")).layout,
+        "mirrored": values.pop("mirrored"),
+    }
+    return record.but(**own, settings=MeasureSettings(**values)), kept
+
+
+def _keep_privacy(response: Response, folder: Path) -> None:
+    """An older download does not take back what a parent has since asked for."""
+    with suppress(InputError):
+        about = PlacedTrials.read(PlacedTrials.file_in(folder)).about
+        response.about |= {name: about[name] for name in _PRIVACY if name in about}
+
+
+def _clear_unpacked(folder: Path) -> list[str]:
+    """Remove the folder of videos that 0.2.0 unpacked, once it is empty, or else warn of it."""
+    for path in (*folder.glob("*"), folder):
+        with suppress(OSError):
+            path.rmdir()
+    return [_UNPACKED_LEFT] if folder.exists() else []
 
 
 def _stated_mirroring(stated: Mapping[str, bool], responses: Collection[str]) -> dict[str, bool]:
@@ -141,29 +205,10 @@ def _stated_mirroring(stated: Mapping[str, bool], responses: Collection[str]) ->
     return whole
 
 
-def _withdraw(
-    responses: Mapping[str, Response], folder: ResultFolder, delete: bool
-) -> tuple[list[Skip], list[str]]:
-    """Act on withdrawals at once, so that they hold even if the run then fails or is stopped."""
-    withdrawn = folder.withdrawn | {uuid for uuid, r in responses.items() if r.barred == WITHDRAWN}
-    for uuid in withdrawn & responses.keys():
-        responses[uuid].barred = WITHDRAWN
-    done = folder.withdraw(withdrawn, delete=delete)
-    skipped = [
-        Skip(uuid, "", WITHDRAWN + (f": earlier results {done[uuid]}" if uuid in done else ""))
-        for uuid in sorted(withdrawn)
-    ]
-    warning = (
-        f"Earlier results and unpacked videos of withdrawn responses ({listed(done)}) are set "
-        f"aside in {folder.path / SET_ASIDE}. --delete-withdrawn deletes them."
-    )
-    return skipped, [warning] * bool(done and not delete)
-
-
 def _plan(
     responses: Mapping[str, Response],
     files: Download,
-    folder: ResultFolder,
+    study: Study[LookitRecord],
     design: Design,
     skipped: list[Skip],
 ) -> list[Plan]:
@@ -171,19 +216,15 @@ def _plan(
     for video, member in files.videos.items():
         videos[video.response][video] = member
     skipped += [Skip("", *entry) for entry in files.ignored]
-    skipped += [Skip(uuid, "", _STALE) for uuid in sorted(folder.responses() - responses.keys())]
+    withdrawn = study.record().withdrawn
     for uuid in sorted(videos.keys() - responses.keys()):
-        why = WITHDRAWN if uuid in folder.withdrawn else "its response is not in the download"
+        why = WITHDRAWN if uuid in withdrawn else "its response is not in the download"
         skipped += [Skip(uuid, video.stem, why) for video in videos[uuid]]
-    plans = []
-    for uuid, response in responses.items():
-        if response.barred:
-            skipped += [Skip(uuid, "", response.barred)] * (response.barred != WITHDRAWN)
-            continue
-        earlier = {
-            name: Member(path) for name, path in folder.earlier_videos(uuid) if path.exists()
-        }
-        plans.append(plan_response(response, earlier | videos[uuid], design))
+    plans = [
+        plan_response(response, choose_videos(study.folder, uuid, videos[uuid]), design)
+        for uuid, response in responses.items()
+        if not response.barred
+    ]
     if plans and not any(plan.videos for plan in plans):
         raise UsageError(
             "The download holds no video of these responses, other than consent clips. "

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from lookwise.lookit.names import VideoName, names_consent
+from lookwise.formats.lookit_names import VideoName, names_consent
 from lookwise.lookit.responses import Frame, Response, truth
 
 PAUSED, NOT_FULLSCREEN, TIME_UNCERTAIN = "paused", "left_fullscreen", "time_uncertain"

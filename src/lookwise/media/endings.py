@@ -1,9 +1,12 @@
 """Whether a video file is cut short. FFmpeg reads such a file up to the cut and says nothing."""
 
+import os
 from pathlib import Path
 
 from av.container import InputContainer
 from av.video import VideoStream
+
+from lookwise.results.zipped import open_input
 
 _SHORTFALL_MS = 1000
 _BLOCK_HEADER = 4  # Matroska's track number, time and flags, which a packet's size leaves out
@@ -21,7 +24,7 @@ def is_cut_short(
     if kind == "avi":
         return span + 2 < stream.frames
     if kind == "gif":
-        return _GIF_TRAILER not in _bytes_from(path, path.stat().st_size - 1)
+        return _GIF_TRAILER not in _bytes_from(path, -1, os.SEEK_END)
     if container.duration is None:  # a browser's recording
         tail = _bytes_from(path, read_to + _BLOCK_HEADER) if kind.startswith("matroska") else b""
         return _ends_inside_an_element(tail)
@@ -30,9 +33,9 @@ def is_cut_short(
     return container.duration / 1000 - span_ms > max(_SHORTFALL_MS, 3 * usual_ms)
 
 
-def _bytes_from(path: Path, position: int) -> bytes:
-    with path.open("rb") as file:
-        file.seek(position)
+def _bytes_from(path: Path, position: int, whence: int = os.SEEK_SET) -> bytes:
+    with open_input(path) as file:
+        file.seek(position, whence)
         return file.read()
 
 

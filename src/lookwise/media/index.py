@@ -12,6 +12,7 @@ from av.video import VideoStream
 from lookwise.codes.arrays import Ints
 from lookwise.errors import InputError
 from lookwise.media.endings import is_cut_short
+from lookwise.results.zipped import is_zipped, open_input
 
 VIDEO_SUFFIXES = frozenset(
     {".avi", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".webm", ".wmv"}
@@ -67,7 +68,8 @@ def too_large(path: Path, most_pixels: int) -> InputError:
 def open_video(path: Path) -> tuple[InputContainer, VideoStream]:
     try:
         container = av.open(
-            f"file:{path.absolute()}",
+            open_input(path) if is_zipped(path) else f"file:{path.absolute()}",
+            "r",
             container_options={"format_whitelist": _DEMUXERS, "protocol_whitelist": "file"},
             metadata_errors="replace",
         )

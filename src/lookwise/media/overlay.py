@@ -12,7 +12,8 @@ from lookwise.codes.arrays import Picture
 from lookwise.media.frames import read_frames
 from lookwise.media.index import is_photo
 from lookwise.results.files import atomic
-from lookwise.results.recordings import OVERLAY, Recording
+from lookwise.results.recordings import Recording
+from lookwise.results.result import OVERLAY
 
 Colour = tuple[int, int, int]
 _TICK = Fraction(1, 90_000)

@@ -1,14 +1,15 @@
 """`refine`: from another tool's per-frame output to steadier looks, and the stretches to check."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
-from lookwise.analysis.convert import with_frames
 from lookwise.errors import InputError, UsageError
-from lookwise.formats.finding import CodesFile, find_codes
+from lookwise.formats.finding import find_codes
+from lookwise.formats.framing import with_frames
 from lookwise.formats.model import Codes, ReadOptions
 from lookwise.formats.own import frames_table
 from lookwise.formats.read import read_codes
@@ -17,14 +18,15 @@ from lookwise.parallel.batch import Batch, Progress, Work, run_batch
 from lookwise.refinement.decoding import refine_frames
 from lookwise.refinement.features import LABELS
 from lookwise.refinement.icatcher_model import ICATCHER_MODEL, icatcher_model
-from lookwise.refinement.tables import forget_uncorrected, lay_over
-from lookwise.results.files import scratch_of, sha256_of
+from lookwise.refinement.tables import write_tables
+from lookwise.results.files import sha256_of
+from lookwise.results.options import Choices
+from lookwise.results.placing import place, with_hashes
 from lookwise.results.recordings import Inputs, Recording, as_paths
-from lookwise.results.records import read_run
-from lookwise.screen.human import edits_file
-from lookwise.screen.ranking import DOUBTS
-from lookwise.screen.stored import StoredRecording
+from lookwise.results.records import Run, SettingsUsed, Sides
+from lookwise.results.result import Result
 from lookwise.screen.time_model import TIME_MODEL, default_time_model
+from lookwise.version import __version__
 
 MOST_HOURS = 6
 
@@ -46,6 +48,8 @@ class RefineResult:
     observation_model: Literal["icatcher", "plain"]
     read_as: str
     warnings: tuple[str, ...]
+    kept: list[str]
+    """The options that were remembered from an earlier run."""
 
 
 def refine(
@@ -53,12 +57,14 @@ def refine(
     out: str | Path,
     options: ReadOptions | None = None,
     *,
+    forget: Collection[str] = (),
     progress: Progress | None = None,
 ) -> Batch[RefineResult]:
     """Run the time model over the output of iCatcher+, OpenFace or OWLET, and write into `out`.
 
     iCatcher+'s labels and confidences go through a network fitted to human codes. Of any other
-    per-frame output only the labels count. `options` say how to read the files.
+    per-frame output only the labels count. `options` say how to read the files. Those that are
+    left at their defaults stay as in a file's last run, unless `forget` names them or is `all`.
     """
     out, options = Path(out), options or ReadOptions()
     if out.is_file():
@@ -69,13 +75,25 @@ def refine(
     # An output folder inside the input's holds an earlier run, which is no input.
     files = [file for file in files if out.resolve() not in file.path.resolve().parents] or files
 
-    def job(file: CodesFile, work: Work) -> RefineResult:
-        read = _per_frame(read_codes(file.path, options), options)
-        recording = Recording(file.path, file.name, out)
-        with recording.lock(work.check):
-            return _refine_one(read, recording, options)
+    defaults, given = ReadOptions().stored_in(out), options.stored_in(out)
+    choices = Choices(defaults, {k: v for k, v in given.items() if v != defaults[k]}, forget)
 
-    return run_batch(files, job, workers=1, progress=progress)
+    def job(recording: Recording, work: Work) -> RefineResult:
+        with recording.result.lock(work.check):
+            stored = dict(earlier.options) if (earlier := recording.remembered()) else {}
+            if options.fps or options.videos:  # either one gives the frames their times
+                stored |= {"fps": None, "videos": None}
+            values, kept = choices.over(stored)
+            try:
+                reading = ReadOptions.from_stored(values, out) if kept else options
+            except UsageError as error:
+                remedy = "Give them again, or --forget all"
+                raise InputError(recording.path, str(error).removesuffix("."), remedy) from error
+            read = _per_frame(read_codes(recording.path, reading), reading)
+            return _refine_one(read, recording, reading, kept)
+
+    recordings = with_hashes([Recording(file.path, file.name, out) for file in files])
+    return run_batch(place(recordings, "refine"), job, workers=1, progress=progress)
 
 
 def _per_frame(codes: Codes, options: ReadOptions) -> Codes:
@@ -95,25 +113,24 @@ def _per_frame(codes: Codes, options: ReadOptions) -> Codes:
         notes = (_OWN_FRAMES,) * untimed + (_NO_TRIALS,) * bool(len(codes.trials))
         codes = with_frames(codes, options.fps or _OWLET_FPS)
         return replace(codes, warnings=codes.warnings + notes)
-    if codes.format == "frames" and _command_of(codes.recording.run_file) not in (None, "convert"):
+    if codes.format == "frames" and _is_coded_by_lookwise(Result.with_table(path)):
         cause = "it is a result of lookwise, which has been through the time model"
         raise InputError(path, cause, "Use it as it is")
     return codes
 
 
-def _command_of(run_file: Path | None) -> str | None:
-    try:
-        return None if run_file is None else read_run(run_file).get("command")
-    except (FileNotFoundError, InputError):
-        return None
+def _is_coded_by_lookwise(result: Result | None) -> bool:
+    return result is not None and result.run().command not in ("", "convert")
 
 
-def _refine_one(codes: Codes, recording: Recording, options: ReadOptions) -> RefineResult:
+def _refine_one(
+    codes: Codes, recording: Recording, options: ReadOptions, kept: list[str]
+) -> RefineResult:
     assert codes.frames is not None
-    taken = [path for path in map(recording.file, ("frames.csv", "looks.csv")) if path.exists()]
-    run_file = recording.file("run.json")  # a killed run leaves its record as a scratch file
-    if taken and (_command_of(run_file) or _command_of(scratch_of(run_file))) != "refine":
-        cause = f"{taken[0]} is already there, and is not a whole result of refine"
+    result = recording.result
+    taken = [path for path in map(result.file, ("frames.csv", "looks.csv")) if path.exists()]
+    if taken and not (result.exists() or result.was_interrupted()):
+        cause = f"{taken[0]} is already there, and is not a result of refine"
         raise InputError(codes.path, cause, "Use another output folder")
     single = bool((codes.frames["look"] == "on").any())
     seen = codes.frames[codes.frames["look"] != "missing"]
@@ -123,34 +140,25 @@ def _refine_one(codes: Codes, recording: Recording, options: ReadOptions) -> Ref
         codes.frames, default_time_model(), icatcher_model() if learned else None
     )
     kind: Literal["icatcher", "plain"] = "icatcher" if learned else "plain"
-    warnings, facts = codes.warnings + (_PLAIN,) * (not learned), codes.recording
-    recording.check_place()
-    forget_uncorrected(recording)
-    frames = refined.frames.assign(confidence=float("nan"))
-    frames = frames_table(replace(codes, frames=frames))
-    mirroring = facts.mirroring
-    recording.write_run(
-        "refine",
-        {"frames.csv": frames, "looks.csv": refined.looks, DOUBTS: refined.doubts},
-        identity={
-            "format": codes.format,
-            "sha256": sha256_of(codes.path),
-            "sides": codes.file_sides,
-            "video": str(facts.video) if facts.video else None,
-            "first_frame_offset_ms": facts.first_frame_offset_ms,
-        },
-        models={path.stem: sha256_of(path) for path in [TIME_MODEL, *[ICATCHER_MODEL] * learned]},
-        settings={
-            "layout": "single" if single else "sides",
-            "observation_model": kind,
-            "fps": options.fps,
-            "map": dict(options.names),
-        },
-        warnings=warnings,
-        sides=mirroring.as_record(),
+    frames = frames_table(replace(codes, frames=refined.frames.assign(confidence=float("nan"))))
+    models = [TIME_MODEL, ICATCHER_MODEL] if learned else [TIME_MODEL]
+    used: dict[str, Any] = {
+        "observation_model": kind,
+        "fps": options.fps,
+        "map": dict(options.names),
+    }
+    run = Run(
+        lookwise_version=__version__,
+        command="refine",
+        models={path.stem: sha256_of(path) for path in models},
+        settings=SettingsUsed(layout="single" if single else "sides", **used),
+        sides=Sides.of(codes.recording.mirroring),
+        warnings=[*codes.warnings] if learned else [*codes.warnings, _PLAIN],
     )
-    tables = refined.frames, refined.looks, refined.doubts
-    if edits_file(recording).is_file():
-        stored = StoredRecording.of(recording.file("run.json"))
-        tables, warnings = lay_over(stored), tuple(stored.run()["warnings"])
-    return RefineResult(recording, *tables, kind, codes.reading, warnings)
+    source = codes.source_for(result).but(sha256=recording.hashes[0])
+    settings = recording.settings("refine", source, options.stored_in(recording.out))
+    run, frames, looks, doubts = write_tables(result, settings, (run, frames, refined.doubts))
+    warnings = (*recording.notes, *run.warnings)
+    return RefineResult(
+        recording, frames[list(refined.frames)], looks, doubts, kind, codes.reading, warnings, kept
+    )

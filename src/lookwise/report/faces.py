@@ -2,13 +2,13 @@
 
 import base64
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 
 from lookwise.errors import InputError
 from lookwise.formats.tables import read_table
-from lookwise.report.contents import Result
+from lookwise.results.result import Result
+from lookwise.results.zipped import size_of
 
 _BOX = ["face_x", "face_y", "face_w", "face_h"]
 _SIZE_PX = 96
@@ -21,8 +21,9 @@ def face_picture(result: Result) -> str | None:
 
     from lookwise.media.frames import read_frames
 
-    video, frames = Path(str(result.part("input").get("path"))), result.file("frames.csv")
-    if not (video.is_file() and frames.is_file()):
+    source, frames = result.run().input, result.file("frames.csv")
+    video = result.find_input(source.path)
+    if size_of(video) != (source.bytes or -1) or not frames.is_file():
         return None
     try:
         table = read_table(frames, [[name] for name in _BOX], only=_BOX)

@@ -3,6 +3,7 @@
 import base64
 import io
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -10,29 +11,29 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lookwise.codes.timeline import SCREEN_LOOKS, SIDES_NOTE
-from lookwise.errors import UsageError
+from lookwise.errors import InputError, UsageError
 from lookwise.measures.trials import EXCLUDED_IN_REVIEW
 from lookwise.report.contents import Contents, read_contents
 from lookwise.report.rooms import room_rows
 from lookwise.report.screens import screen_groups, skipped_rows
 from lookwise.report.timelines import STEPS
 from lookwise.results.files import atomic
+from lookwise.results.studies import REPORT
 from lookwise.version import __version__
 
-REPORT = "report.html"
 
-
-def write_report(folder: str | Path, out: str | Path | None = None, *, faces: bool = False) -> Path:
-    """Write a page with the timelines, trial plots, quality and methods of a folder of results.
-
-    It goes to `out`, or else to `report.html` in the folder, and that path is returned. It loads
-    nothing from elsewhere, and shows no face unless `faces` is set.
-    """
-    folder = Path(folder)
+def write_page(
+    folder: Path,
+    out: str | Path | None = None,
+    *,
+    faces: bool = False,
+    outdated: Collection[InputError] = (),
+) -> Path:
+    """Write the report of a folder's tables as they are. `outdated` says which not to show."""
     out = folder / REPORT if out is None else Path(out)
     if out.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{out} is not the name of a page. End it with .html.")
-    contents = read_contents(folder)
+    contents = read_contents(folder, outdated)
     groups, rooms = screen_groups(contents, faces=faces), room_rows(contents)
     rows = [row for group in groups for row in group.rows]
     skipped = defaultdict(list)
@@ -121,16 +122,14 @@ def _plots(contents: Contents) -> dict[str, str]:
 
 def _provenance(contents: Contents) -> dict[str, Any]:
     """Gather what made the results, which may be another version than writes the page."""
-    results = [*contents.screens, *contents.rooms]
-    coded = [result for result in contents.screens if result.run.get("command") == "screen"]
+    runs = [*contents.screens.values(), *contents.rooms.values()]
+    coded = [run for run in contents.screens.values() if run.command == "screen"]
     return {
         "coded_count": len(coded),
         "imported_count": len(contents.screens) - len(coded),
-        "labelled_count": sum(bool(result.run.get("human_frames")) for result in coded),
-        "own_model_count": sum("screen" in result.part("models") for result in coded),
-        "layouts": {result.part("settings").get("layout") for result in coded},
-        "versions": sorted({str(r.run.get("lookwise_version")) for r in results}) or [__version__],
-        "models": sorted(
-            {(name, str(sha)[:12]) for r in results for name, sha in r.part("models").items()}
-        ),
+        "labelled_count": sum(bool(run.human_frames) for run in coded),
+        "own_model_count": sum("screen" in run.models for run in coded),
+        "layouts": {run.settings.layout for run in coded},
+        "versions": sorted({run.lookwise_version for run in runs}) or [__version__],
+        "models": sorted({(name, sha[:12]) for run in runs for name, sha in run.models.items()}),
     }

@@ -8,12 +8,13 @@ import pandas as pd
 from lookwise.codes.timeline import Timeline, timelines
 from lookwise.errors import InputError
 from lookwise.formats.poses.sequence import natural_key
-from lookwise.report.contents import Contents, Result
+from lookwise.report.contents import Contents, read_looks
 from lookwise.report.timelines import Strip, strip_of
+from lookwise.results.records import Run
+from lookwise.results.result import Result
 from lookwise.room.attention import attention_table, together_table
 from lookwise.room.looks import STILL
 from lookwise.room.regions import HANDS, MISSING, NONE, UNKNOWN
-from lookwise.room.setup import parse_start
 
 # Okabe and Ito's colours and two darker ones. Greys are for time on no target.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#5b3a9e", "#7a5a1e")
@@ -52,20 +53,16 @@ class Room:
 
 def room_rows(contents: Contents) -> list[Room]:
     rooms = []
-    for result in contents.rooms:
+    for result, run in contents.rooms.items():
         try:
-            rooms.append(_room(result))
+            rooms.append(_room(result, run))
         except InputError as error:
-            contents.unread.append(f"{error.path.name}: {error.cause}")
+            contents.leave_out(error)
     return rooms
 
 
-def _room(result: Result) -> Room:
-    looks, settings = (
-        result.looks("reason", "source").assign(confidence=0.0),
-        result.part("settings"),
-    )
-    start = parse_start(settings["start"]) if settings.get("start") else None
+def _room(result: Result, run: Run) -> Room:
+    looks, start = read_looks(result, "reason", "source").assign(confidence=0.0), run.settings.start
     seen = looks[looks["target"] != MISSING]
     ms = seen["offset_ms"] - seen["onset_ms"]
     people = ms.groupby(seen["person"], sort=False).sum().nlargest(_MOST_PEOPLE).index
@@ -76,19 +73,19 @@ def _room(result: Result) -> Room:
     shown = looks[looks["person"].isin(people)]
     shown = shown.assign(target=shown["target"].where(shown["target"].isin(colours), _OTHER))
     own, stillness = timelines(shown), timelines(shown.assign(target=shown["reason"]))
-    # A model of the user's own is stored as a path, which a shared page should not show.
-    model = str(settings.get("model", "")).replace("\\", "/").split("/")[-1]
-    cameras = ", ".join(camera["name"] for camera in result.part("input").get("cameras", []))
+    # A model of the user's own was stored as a path by 0.2.0, which a shared page should not show.
+    model = (run.settings.model or "").replace("\\", "/").split("/")[-1]
+    cameras = ", ".join(camera.name for camera in run.input.cameras)
     return Room(
         result.name,
         looks["person"][looks["person"] != ""].nunique(),
         float(looks["offset_ms"].max()) if len(looks) else 0.0,
         f"{start:%Y-%m-%d %H:%M:%S}" if start else "",
         f"merged from {cameras}" if cameras else f"model {model}",
-        list(result.run.get("warnings", [])),
+        run.warnings,
         colours,
         [_strip(name, own[name], stillness[name]) for name in sorted(own, key=natural_key)]
-        if not settings.get("stills")
+        if not run.settings.stills
         else [],
         _attention(attention_table(shown, start)),
         _together(together_table(looks)),

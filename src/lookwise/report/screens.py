@@ -9,10 +9,12 @@ import pandas as pd
 from lookwise.codes.timeline import Timeline, timelines
 from lookwise.errors import InputError
 from lookwise.formats.finding import match_names
-from lookwise.lookit.names import VideoName
-from lookwise.report.contents import Contents, Result
+from lookwise.formats.lookit_names import VideoName
+from lookwise.report.contents import Contents, read_looks
 from lookwise.report.faces import face_picture
 from lookwise.report.timelines import Strip, strip_of
+from lookwise.results.records import Run
+from lookwise.results.result import Result
 
 _URGENCY = {"poor": 0, "check": 1}
 
@@ -55,9 +57,14 @@ def screen_groups(contents: Contents, *, faces: bool) -> list[Group]:
     names = match_names([result.name for result in contents.screens], map(str, by_recording))
     for result in sorted(contents.screens, key=_when):
         try:
-            rows = _rows(result, by_recording.get(names.get(result.name, "")), faces)
+            rows = _rows(
+                result,
+                contents.screens[result],
+                by_recording.get(names.get(result.name, "")),
+                faces,
+            )
         except InputError as error:
-            contents.unread.append(f"{error.path.name}: {error.cause}")
+            contents.leave_out(error)
             continue
         response = result.name.partition("/")[0]
         key = response if response in groups else f"/{result.name}"
@@ -77,8 +84,8 @@ def _when(result: Result) -> tuple[str, int]:
     return (video.response, video.named_ms) if video else (result.name, 0)
 
 
-def _rows(result: Result, trials: pd.DataFrame | None, faces: bool) -> list[Row]:
-    quality, video, looks = result.part("quality"), _video_name(result), result.looks()
+def _rows(result: Result, run: Run, trials: pd.DataFrame | None, faces: bool) -> list[Row]:
+    video, looks = _video_name(result), read_looks(result)
     in_lookit = video is not None and result.name.startswith(f"{video.response}/")
     label = video.frame if video and in_lookit else result.name
     if trials is not None:
@@ -89,10 +96,10 @@ def _rows(result: Result, trials: pd.DataFrame | None, faces: bool) -> list[Row]
             result.name,
             f"{label}: {person}" if len(people) > 1 else label,
             strip_of(timeline, trials),
-            quality.get("verdict", ""),
-            [*quality.get("reasons", []), *result.run.get("warnings", [])],
-            result.part("sides").get("mirrored", "assumed no"),
-            result.part("human").get("excluded", ""),
+            run.quality.verdict,
+            [*run.quality.reasons, *run.warnings],
+            run.mirroring.state,
+            run.human.excluded,
             face_picture(result) if faces else None,
         )
         for person, timeline in people.items()

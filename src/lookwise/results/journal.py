@@ -1,42 +1,24 @@
 """Human work as a file that only grows: one JSON object a line, for each edit and each undo."""
 
-import json
 import os
 import threading
-import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-from lookwise.codes.shapes import MALFORMED, Shape, check_shape, number, parse_json
-from lookwise.errors import InputError, UsageError
-from lookwise.results.records import positive
+from pydantic import ConfigDict, TypeAdapter
 
-JOURNAL_VERSION = 1
-UNDO = "undo"
+from lookwise.errors import MALFORMED, UsageError
+from lookwise.results.edits import JOURNAL_VERSION, AnyEdit, Edit, HandIn, Sample, Undo
+from lookwise.results.files import parse_json
+from lookwise.results.records import refuse_newer
 
-Edit = dict[str, Any]
-"""`version, id, kind, coder, at, input` (the input's SHA-256), and the fields of its kind."""
+Kind = TypeVar("Kind", bound=Edit)
 
-_SPAN = {"onset_ms": number, "offset_ms": number}
-_LOOK = _SPAN | {"target": {"left", "right", "center", "on", "away", "missing"}, "reason": str}
-_EDIT = {"id": str, "kind": str, "coder": str, "at": str}
-_CODES = {"mirrored": bool, "looks": [_LOOK]}
-_OUTLINE = {"entry": {"label": str, "points": [[number, number]]}, "size?": (None, [positive] * 2)}
-_KINDS: dict[str, Shape] = {
-    UNDO: {"of": str},
-    **dict.fromkeys(["code", "accept"], _CODES),
-    "face": {"x": number, "y": number, "time_ms": number},
-    "mirrored": {"mirrored": bool},
-    "excluded": {"reason": str},
-    "sample": _CODES | _SPAN | {"coders": [str], "trial": str, "looks": [_LOOK | {"source": str}]},
-    "finish": _CODES | {"sample": str},
-    **dict.fromkeys(["region", "erase"], _OUTLINE),
-    **{kind: {"entry": {"edit": str, "time_ms": number}} for kind in ("name", "target", "label")},
-}
-
+_FINAL = (Sample, HandIn)  # after undoing one, a blind coder could have seen the answer
+_ANY_EDIT: TypeAdapter[Edit] = TypeAdapter(AnyEdit, config=ConfigDict(defer_build=True))
 _appending = threading.Lock()
 
 
@@ -45,88 +27,87 @@ class Journal:
     edits: Sequence[Edit] = ()
     """All that were made on this input, in order."""
     revision: int = 0
-    """The file's length, which tells whether a table has every edit."""
+    """The length in bytes, which grows with each edit."""
     notes: tuple[str, ...] = ()
     """What could not be used."""
 
-    def standing(self, *kinds: str) -> list[Edit]:
-        """Give the edits, or those of some kinds, that are not undone. An undo can be undone."""
+    def standing(self, kind: type[Kind]) -> list[Kind]:
+        """Give the edits of one kind that are not undone, in order."""
+        return [edit for edit in self._standing if isinstance(edit, kind)]
+
+    @cached_property
+    def _standing(self) -> list[Edit]:
         undone, kept = set(), []
         for edit in reversed(self.edits):
-            if edit["id"] not in undone:
+            if edit.id not in undone:  # an undo can itself be undone
                 kept.append(edit)
-                if edit["kind"] == UNDO:
-                    undone.add(edit["of"])
-        return [edit for edit in reversed(kept) if not kinds or edit["kind"] in kinds]
+                if isinstance(edit, Undo):
+                    undone.add(edit.of)
+        return kept[::-1]
 
-    def latest(self, kind: str) -> Edit | None:
+    def latest(self, kind: type[Kind]) -> Kind | None:
         return next(reversed(self.standing(kind)), None)
 
-    def to_undo(self, coder: str, fixed: Sequence[str] = ()) -> Edit | None:
-        """Give the coder's last edit that stands, other than those of the `fixed` kinds."""
-        own = (edit for edit in reversed(self.standing()) if edit["coder"] == coder)
-        return next((edit for edit in own if edit["kind"] not in (UNDO, *fixed)), None)
+    def to_undo(self, coder: str) -> Edit | None:
+        """Give the coder's last edit that stands, and that can be taken back."""
+        own = (edit for edit in reversed(self._standing) if edit.coder == coder)
+        return next((edit for edit in own if not isinstance(edit, (Undo, *_FINAL))), None)
 
-    def reversal(self, coder: str, *, redo: bool, fixed: Sequence[str] = ()) -> tuple[Edit, Edit]:
-        """Give the line that an undo or a redo takes back, and the edit that it is about."""
-        last = self._to_redo(coder) if redo else self.to_undo(coder, fixed)
+    def reversal(self, coder: str, *, redo: bool) -> tuple[Undo, Edit]:
+        """Give the line that undoes or redoes a coder's last edit, and that edit."""
+        last = self._to_redo(coder) if redo else self.to_undo(coder)
         if last is None:
             raise UsageError(f"You have nothing to {'redo' if redo else 'undo'} in this recording.")
-        return last, next(edit for edit in self.edits if edit["id"] == last.get("of", last["id"]))
+        about = last.of if isinstance(last, Undo) else last.id
+        return Undo(coder=coder, of=last.id), next(edit for edit in self.edits if edit.id == about)
 
-    def _to_redo(self, coder: str) -> Edit | None:
+    def _to_redo(self, coder: str) -> Undo | None:
         """Give the coder's last undo, unless they have made a new edit since."""
-        plain = {edit["id"] for edit in self.edits if edit["kind"] != UNDO}
-        own = (edit for edit in reversed(self.standing()) if edit["coder"] == coder)
-        last = next((edit for edit in own if edit["id"] in plain or edit["of"] in plain), None)
-        return last if last and last["kind"] == UNDO else None
+        plain = {edit.id for edit in self.edits if not isinstance(edit, Undo)}
+        for edit in reversed(self._standing):
+            if edit.coder == coder and not isinstance(edit, Undo):
+                return None
+            if edit.coder == coder and isinstance(edit, Undo) and edit.of in plain:
+                return edit
+        return None
 
 
-def revision_of(path: Path) -> int:
-    try:
-        return path.stat().st_size
-    except FileNotFoundError:
-        return 0
+def read_journal(files: Iterable[Path], inputs: Sequence[str]) -> Journal:
+    """Read the edits in those of `files` that are there.
+
+    An edit that names an input, and not one whose hash is in `inputs`, is left out.
+    """
+    edits, notes, revision = [], [], 0
+    for path in filter(Path.is_file, files):
+        content, foreign = path.read_bytes(), 0
+        revision += len(content)
+        for number, line in enumerate(content.splitlines(), start=1):
+            try:
+                fields = parse_json(line)
+                refuse_newer(path, fields["version"], JOURNAL_VERSION)
+                if fields["input"] in (*inputs, ""):
+                    edits.append(_ANY_EDIT.validate_python(fields | {"id": fields["id"]}))
+                else:
+                    foreign += 1
+            except MALFORMED:
+                if line.strip():
+                    notes.append(f"Line {number} of {path.name} is not whole, and is passed over.")
+        if foreign:
+            notes.append(
+                f"{foreign} edits in {path.parent.name} were made on another file of this name. "
+                "They are kept, and not applied."
+            )
+    return Journal(edits, revision, tuple(notes))
 
 
-def read_journal(path: Path, input_sha256: str) -> Journal:
-    """Read the edits that were made on this input. An absent file has none."""
-    content = path.read_bytes() if path.is_file() else b""
-    edits, notes, foreign = [], [], 0
-    for place, line in enumerate(content.splitlines(), start=1):
-        try:
-            edit = parse_json(line)
-            if edit["version"] > JOURNAL_VERSION:
-                raise InputError(path, "a newer lookwise wrote it", "Upgrade lookwise")
-            if edit["input"] == input_sha256:
-                check_shape(edit, _EDIT | _KINDS[edit["kind"]])
-                if edit.get("looks") == []:
-                    raise ValueError("it has no looks")
-                edits.append(edit)
-            else:
-                foreign += 1
-        except MALFORMED:
-            if line.strip():
-                notes.append(f"Line {place} of {path.name} is not whole, and is passed over.")
-    if foreign:
-        notes.append(
-            f"{foreign} edits in {path.parent.name} were made on another file of this name. "
-            "They are kept, and not applied."
-        )
-    return Journal(edits, len(content), tuple(notes))
-
-
-def append_edit(path: Path, kind: str, coder: str, input_sha256: str, **fields: Any) -> Edit:
+def append_edit(path: Path, edit: Edit) -> None:
     """Add an edit, and return once it is on disk."""
-    edit = {"version": JOURNAL_VERSION, "id": uuid.uuid4().hex[:12], "kind": kind, "coder": coder}
-    edit |= {"at": datetime.now(UTC).isoformat(timespec="milliseconds"), "input": input_sha256}
-    edit |= fields
-    line = json.dumps(edit, ensure_ascii=False, allow_nan=False).encode() + b"\n"
+    line = edit.model_dump_json(exclude_none=True).encode() + b"\n"
     path.parent.mkdir(exist_ok=True)
     with _appending, path.open("a+b") as file:
         file.seek(max(file.tell() - 1, 0))
-        torn = file.read(1) not in (b"", b"\n")  # as a power cut can leave the last line
-        file.write(b"\n" * torn + line)
+        if file.read(1) not in (b"", b"\n"):  # a power cut can leave half a line
+            line = b"\n" + line
+        file.write(line)
         file.flush()
         os.fsync(file.fileno())
-    return edit

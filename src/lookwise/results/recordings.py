@@ -1,136 +1,71 @@
-"""Recordings, and the files that hold their results."""
+"""Finding the inputs of a command, and naming the result of each."""
 
-import json
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lookwise.errors import InputError, UsageError
-from lookwise.results.files import has_content_of, lock_on, save_json, save_table, scratch_of
-from lookwise.version import __version__
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-FORMAT_VERSION = 1
-OVERLAY = "overlay"
-SKELETON = f"skeleton.{OVERLAY}"
-OBSERVATIONS = "observations"
-HUMAN = "human"
-"""The folder of human work, which no command overwrites or deletes."""
+from lookwise.results.records import Record, Settings, Source
+from lookwise.results.result import Options, Result, is_record
+from lookwise.results.studies import entries_of
 
 Inputs = str | Path | Iterable[str | Path]
 """One file or folder, or several."""
-Tables = Mapping[str, "pd.DataFrame"]
-"""By the ending of each one's file."""
-
-_RUN = "run.json"
 
 
 @dataclass(frozen=True)
 class Recording:
-    """One input, and the place of its results."""
+    """One input, and the place of its result."""
 
     path: Path
     name: str
     """The stem of its result files, after any subfolders: `visit1/child03`."""
     out: Path
+    hashes: tuple[str, ...] = ()
+    """The SHA-256 of its content, once that is known. A joined recording has one for each file."""
+    notes: tuple[str, ...] = ()
+    """What the user should know of how it got its name."""
+
+    @property
+    def result(self) -> Result:
+        return Result(self.out, self.name)
 
     def file(self, ending: str) -> Path:
-        """Give the path of one result, such as `file("looks.csv")`."""
-        return self.out / f"{self.name}.{ending}"
+        """Give the path of one of its result's files, such as `file("looks.csv")`."""
+        return self.result.file(ending)
 
-    def lock(self, meanwhile: Callable[[], None] = lambda: None) -> AbstractContextManager[None]:
-        """Keep other runs from this recording's results, after waiting for any that is at work."""
-        return lock_on(self.file(_RUN), meanwhile)
+    def remembered(self) -> Settings | None:
+        """Give the settings of its last run, if it has had one."""
+        settings = self.result.remembered()
+        owner = settings.input.hashes if settings else ()
+        if owner and self.hashes and set(owner).isdisjoint(self.hashes):
+            cause = f"another run has just written another input's result as {self.name}"
+            raise InputError(self.path, cause, "Run this again")
+        return settings
 
-    def earlier_run(self) -> dict[str, Any]:
-        """Give the `run.json` that a run would replace, or nothing if none can be read."""
-        try:
-            return dict(json.loads(self.file(_RUN).read_bytes()))
-        except (FileNotFoundError, ValueError, TypeError):
-            return {}
+    def earlier_options(self, kind: type[Options]) -> Options:
+        """Give the options of its last run, or else the defaults."""
+        settings = self.remembered()
+        return kind() if settings is None else self.result.options(kind, settings)
 
-    def check_place(self) -> None:
-        """Refuse to replace the results of another input that has the same name."""
-        try:
-            earlier = Path(self.earlier_run()["input"]["path"])
-        except (KeyError, TypeError):
-            return
-        if earlier.exists() and not (
-            earlier.samefile(self.path) or has_content_of(earlier, self.path)
-        ):
-            cause = f"{self.file(_RUN)} belongs to another input, {earlier}"
-            raise InputError(self.path, cause, "Use another output folder, or give both at once")
-
-    def write_run(
+    def settings(
         self,
         command: str,
-        tables: Tables,
-        *,
-        identity: Mapping[str, Any],
-        models: Mapping[str, str],
-        settings: Mapping[str, Any],
-        warnings: Sequence[str],
-        amending: bool = False,
-        **facts: Any,
-    ) -> None:
-        """Write the tables and `run.json`. See `publish`."""
-        run = {
-            "format_version": FORMAT_VERSION,
-            "lookwise_version": __version__,
-            "command": command,
-            "input": {"path": str(self.path.resolve()), **identity},
-            "models": dict(models),
-            "settings": dict(settings),
-            **facts,
-            "warnings": list(warnings),
-        }
-        self.publish(tables, run, amending=amending)
-
-    def publish(self, tables: Tables, run: Mapping[str, Any], *, amending: bool) -> None:
-        """Replace a result, unless it is the same. A failure to write leaves the earlier one.
-
-        `run.json` goes first and comes back last, so its presence says that the tables belong
-        together. When `amending` it stays, since an interrupted update needs it to be repeated.
-        """
-        staged = {self.file(ending): scratch_of(self.file(ending)) for ending in (*tables, _RUN)}
-        *table_files, run_file = staged
-        with self.lock():
-            try:
-                for table, file in zip(tables.values(), table_files, strict=True):
-                    save_table(table, staged[file])
-                save_json(run, staged[run_file])
-            except BaseException:
-                for scratch in staged.values():
-                    scratch.unlink(missing_ok=True)
-                raise
-            same = [file for file in staged if has_content_of(file, staged[file])]
-            if tables and len(same) < len(staged):
-                self._remove_drawings()
-            if set(table_files) - set(same) and not amending:
-                run_file.unlink(missing_ok=True)
-            for file, scratch in staged.items():
-                if file in same and file.exists():
-                    scratch.unlink()
-                else:
-                    scratch.replace(file)
-
-    def drawing(self, name: str) -> Path | None:
-        """Give the `OVERLAY` or `SKELETON` of the present tables, if one has been drawn."""
-        return next(filter(Path.is_file, self._drawings(name)), None)
-
-    def _drawings(self, name: str) -> list[Path]:
-        return [self.file(f"{name}.{kind}") for kind in ("mp4", "jpg")]
-
-    def _remove_drawings(self) -> None:
-        for file in (*self._drawings(OVERLAY), *self._drawings(SKELETON)):
-            file.unlink(missing_ok=True)
-            scratch_of(file).unlink(missing_ok=True)
+        source: Source,
+        options: Record | dict[str, Any],
+        visit: Sequence[str] = (),
+    ) -> Settings:
+        """Give the settings to store with its result."""
+        return Settings(
+            command=command,
+            name=self.name,
+            input=source.but(path=self.result.stored_path(self.path)),
+            options=options if isinstance(options, dict) else options.model_dump(mode="json"),
+            visit=list(visit),
+        )
 
 
 def as_paths(inputs: Inputs) -> list[Path]:
@@ -194,8 +129,8 @@ def _clashes(tails: Mapping[Path, Path], origin: Callable[[Path], Path]) -> set[
 def _walk(
     folder: Path, suffixes: Collection[str], is_one_recording: Callable[[Path], bool]
 ) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
-        if _is_hidden_or_ours(path):
+    for path in entries_of(folder):
+        if is_record(path):
             continue
         if not path.is_dir():
             if path.suffix.lower() in suffixes:
@@ -204,11 +139,3 @@ def _walk(
             yield path
         elif not folder.resolve().is_relative_to(path.resolve()):  # a link can point upward
             yield from _walk(path, suffixes, is_one_recording)
-
-
-def _is_hidden_or_ours(path: Path) -> bool:
-    return (
-        path.name.startswith(".")
-        or path.name.endswith((f".{OBSERVATIONS}", f".{HUMAN}", ".run.json"))
-        or path.stem.endswith(f".{OVERLAY}")
-    )

@@ -45,6 +45,8 @@ def read_stored_table(path: Path) -> pd.DataFrame:
                 raise ValueError(f"{name} is not a number in every row")
         if kind == "frames.csv" and not (len(table) and _in_order(table)):
             raise ValueError("its frames are gone or out of order")
+    except FileNotFoundError as error:
+        raise InputError(path, "it is gone", RUN_AGAIN) from error
     except (ValueError, OverflowError) as error:
         cause = f"it has been changed since lookwise wrote it ({str(error).strip()})"
         raise InputError(path, cause, RUN_AGAIN) from error

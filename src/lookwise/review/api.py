@@ -8,6 +8,7 @@ from fastapi.responses import FileResponse, JSONResponse, Response
 from starlette.types import ASGIApp
 
 from lookwise.errors import LookwiseError, UsageError
+from lookwise.results.edits import Sample
 from lookwise.review import blind, requests
 from lookwise.review.catalog import GOAL
 from lookwise.review.guard import Guard
@@ -86,12 +87,10 @@ def faces(workspace: Open, name: str, frame: int) -> Response:
 
 @routes.get("/api/blind")
 def blind_overview(workspace: Open, coder: Coder) -> Response:
-    journals = {
-        name: blind.blind_journal(one) for name, one in workspace.catalog.recordings.items()
-    }
+    journals = {name: one.journal(blind=True) for name, one in workspace.catalog.results.items()}
     trials = {name: blind.assigned(journal, coder) for name, journal in journals.items()}
-    drawn = [sample for journal in journals.values() for sample in journal.standing("sample")]
-    everyone = sorted({name for sample in drawn for name in sample["coders"]})
+    drawn = [sample for journal in journals.values() for sample in journal.standing(Sample)]
+    everyone = sorted({name for sample in drawn for name in sample.coders})
     progress = {
         name: [
             trial["done"]

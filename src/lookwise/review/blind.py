@@ -5,7 +5,7 @@ All of it lies in `<stem>.human/blind.jsonl`, which nothing that codes a recordi
 
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -15,26 +15,20 @@ import numpy as np
 import pandas as pd
 
 from lookwise.analysis.agree import Agreement, summarise_comparisons
+from lookwise.codes.intervals import ENDS, clipped, frames_from
 from lookwise.codes.looks import frame_offsets
 from lookwise.codes.timeline import Timeline
 from lookwise.errors import InputError, UsageError
-from lookwise.lookit.stored import clips_beside
 from lookwise.measures.agreement import Comparison, compare
-from lookwise.results.journal import Edit, Journal, append_edit, read_journal
-from lookwise.results.recordings import HUMAN
-from lookwise.results.tables import read_stored_table
+from lookwise.results.edits import HandIn, Look, Sample, WithLooks
+from lookwise.results.journal import Journal
+from lookwise.results.result import Result
 from lookwise.review.catalog import Catalog
-from lookwise.screen.human import spans_of
-from lookwise.screen.stored import StoredRecording
+from lookwise.screen.human import looks_in
 from lookwise.update import update_result
-
-BLIND = f"{HUMAN}/blind.jsonl"
-FIXED = ("sample", "finish")
-"""The kinds of edit that cannot be undone, since the coder could then have seen the answer."""
 
 _STRETCH_MS = 10_000  # stands for a trial where a recording has none
 _SHIFT_TOLERANCE_MS = 100.0
-_LOOK = ["target", "onset_ms", "offset_ms", "reason"]
 
 
 @dataclass(frozen=True)
@@ -80,25 +74,23 @@ def blind_agreement(folder: str | Path) -> list[BlindAgreement]:
     return agreements(Catalog(Path(folder), None, None))
 
 
-def blind_journal(recording: StoredRecording) -> Journal:
-    path = recording.file(BLIND)
-    return read_journal(path, recording.run()["input"]["sha256"]) if path.is_file() else Journal()
+def as_looks(table: pd.DataFrame) -> list[Look]:
+    return list(map(Look.model_validate, table.to_dict("records")))
 
 
-def finished(journal: Journal, coder: str) -> dict[str, Edit]:
+def finished(journal: Journal, coder: str) -> dict[str, HandIn]:
     """Give what a coder first handed in, by the id of its sample."""
-    own = [edit for edit in journal.standing("finish") if edit["coder"] == coder]
-    return {edit["sample"]: edit for edit in reversed(own)}
+    own = [edit for edit in journal.standing(HandIn) if edit.coder == coder]
+    return {edit.sample: edit for edit in reversed(own)}
 
 
 def assigned(journal: Journal, coder: str) -> list[dict[str, Any]]:
     """Give a coder's trials in one recording, without their frozen codes."""
     done = finished(journal, coder)
     trials = [
-        {name: sample[name] for name in ("id", "trial", "onset_ms", "offset_ms")}
-        | {"done": sample["id"] in done}
-        for sample in journal.standing("sample")
-        if coder in sample["coders"]
+        sample.model_dump(include={"id", "trial", *ENDS}) | {"done": sample.id in done}
+        for sample in journal.standing(Sample)
+        if coder in sample.coders
     ]
     return sorted(trials, key=lambda trial: trial["onset_ms"])
 
@@ -109,51 +101,50 @@ def draw_sample(catalog: Catalog, coder: str, coders: Sequence[str], share: floa
     if not open_trials:
         raise UsageError("No trial is left to draw: each is drawn, excluded or without its video.")
     drawn = random.SystemRandom().sample(open_trials, math.ceil(round(share * len(open_trials), 6)))
-    for recording, trial in drawn:
-        update_result(recording.path)
-        run, ends = recording.run(), (trial["onset_ms"], trial["offset_ms"])
-        looks = read_stored_table(recording.file("looks.csv"))
-        looks[["onset_ms", "offset_ms"]] = looks[["onset_ms", "offset_ms"]].clip(*ends)
-        looks = looks[looks["offset_ms"] > looks["onset_ms"]]
-        frozen = {
-            "mirrored": run["sides"]["mirrored"] == "yes",
-            "looks": looks[[*_LOOK, "source"]].to_dict("records"),
-        }
-        path, sha256 = recording.file(BLIND), run["input"]["sha256"]
-        append_edit(path, "sample", coder, sha256, coders=list(coders), **trial, **frozen)
+    for result, trial, onset_ms, offset_ms in drawn:
+        update_result(result)
+        sample = Sample(
+            coder=coder,
+            coders=list(coders),
+            trial=trial,
+            onset_ms=onset_ms,
+            offset_ms=offset_ms,
+            mirrored=result.run().mirroring.mirrored,
+            looks=as_looks(clipped(result.table("looks.csv"), onset_ms, offset_ms)),
+        )
+        result.add_edit(sample, blind=True)
     return len(drawn)
 
 
-def _open_trials(catalog: Catalog) -> Iterator[tuple[StoredRecording, dict[str, Any]]]:
+def _open_trials(catalog: Catalog) -> Iterator[tuple[Result, str, float, float]]:
     for row in catalog.rows():
-        recording = catalog.recordings[row["name"]]
+        result = catalog.results[row["name"]]
         if row["command"] == "room" or row["excluded"]:
             continue
         try:
-            catalog.video(recording, recording.run()["input"])
+            catalog.video(result, result.settings().input.videos[0])
         except InputError:
             continue
-        time_ms = read_stored_table(recording.file("frames.csv"))["time_ms"].to_numpy()
+        time_ms = result.table("frames.csv")["time_ms"].to_numpy()
         end_ms = round(float(frame_offsets(time_ms)[-1]), 3)
         trials = [tuple(trial) for trial in catalog.trials(row["name"]).to_numpy(object)]
-        if not trials and clips_beside(recording.path):  # such as a calibration clip
+        if not trials and result.settings().visit:  # such as a calibration clip
             continue
         if not trials or trials[0][0] == "all":  # `measure`'s name for a whole recording
             starts = range(0, math.ceil(end_ms), _STRETCH_MS)
             trials = [(f"from {ms // 1000} s", ms, ms + _STRETCH_MS) for ms in starts]
-        taken = {sample["trial"] for sample in blind_journal(recording).standing("sample")}
+        taken = {sample.trial for sample in result.journal(blind=True).standing(Sample)}
         edges = np.append(time_ms, end_ms)
         for name, *ends in trials:
-            first, stop = np.searchsorted(time_ms, np.array(ends, float) - 0.5)
+            first, stop = frames_from(time_ms, ends)
             if first < stop and str(name) not in taken:
-                span = {"onset_ms": float(edges[first]), "offset_ms": float(edges[stop])}
-                yield recording, {"trial": str(name), **span}
+                yield result, str(name), float(edges[first]), float(edges[stop])
 
 
 def agreements(catalog: Catalog) -> list[BlindAgreement]:
-    journals = {name: blind_journal(recording) for name, recording in catalog.recordings.items()}
-    samples = [sample for journal in journals.values() for sample in journal.standing("sample")]
-    coders = sorted({coder for sample in samples for coder in sample["coders"]})
+    journals = {name: result.journal(blind=True) for name, result in catalog.results.items()}
+    samples = [sample for journal in journals.values() for sample in journal.standing(Sample)]
+    coders = sorted({coder for sample in samples for coder in sample.coders})
     pairs = [*((coder, None) for coder in coders), *combinations(coders, 2)]
     return list(filter(None, (_agreement(journals, *pair) for pair in pairs)))
 
@@ -164,23 +155,24 @@ def _agreement(
     comparisons: dict[str, Comparison] = {}
     scored, sampled = [], 0
     for name, journal in journals.items():
-        samples = journal.standing("sample")
-        samples = [one for one in samples if {coder, other or coder} <= set(one["coders"])]
+        samples = [
+            one for one in journal.standing(Sample) if {coder, other or coder} <= set(one.coders)
+        ]
         sampled += len(samples)
-        first = finished(journal, coder)
-        second = finished(journal, other) if other else {one["id"]: one for one in samples}
-        if both := [one for one in samples if one["id"] in first and one["id"] in second]:
-            mirrored = both[0]["mirrored"]
+        first: Mapping[str, WithLooks] = finished(journal, coder)
+        second: Mapping[str, WithLooks] = {one.id: one for one in samples}
+        second = finished(journal, other) if other else second
+        if both := [one for one in samples if one.id in first and one.id in second]:
             a, b = (
-                Timeline.of(pd.DataFrame(spans_of([side[one["id"]] for one in both], mirrored)))
+                Timeline.of(looks_in([side[one.id] for one in both], both[0].mirrored))
                 for side in (first, second)
             )
-            comparison = compare([(a, b)], pd.DataFrame(both))
+            comparison = compare([(a, b)], pd.DataFrame(map(dict, both)))
             comparisons |= {name: comparison} if comparison.confusion else {}
             scored += both
     if not comparisons:
         return None
-    frozen = pd.DataFrame([look for sample in scored for look in sample["looks"]])
+    frozen = looks_in(scored, mirrored=False)
     lengths = frozen["offset_ms"] - frozen["onset_ms"]
     corrected = float(lengths[frozen["source"] == "human"].sum() / lengths.sum())
     agreement = summarise_comparisons(comparisons, _SHIFT_TOLERANCE_MS)

@@ -1,6 +1,5 @@
 """The results in a folder, their videos and their trials. Nothing else is ever opened."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -9,15 +8,17 @@ from typing import Any
 import pandas as pd
 
 from lookwise.errors import InputError, UsageError
+from lookwise.formats.lookit_names import VideoName
 from lookwise.formats.model import Codes, ReadOptions, no_trials
-from lookwise.formats.recording import facts_of_run
+from lookwise.formats.recording import RecordingFacts
 from lookwise.formats.trials import TrialSource
-from lookwise.lookit.names import VideoName
-from lookwise.lookit.stored import clips_beside
 from lookwise.media.index import MEDIA_SUFFIXES
-from lookwise.report.contents import measured_in, run_files
 from lookwise.results.files import sha256_of
-from lookwise.screen.stored import StoredRecording
+from lookwise.results.records import Part
+from lookwise.results.result import Result
+from lookwise.results.studies import find_results, study_in
+from lookwise.results.zipped import size_of
+from lookwise.update import update_result
 
 GOAL = 0.2
 """The share of a recording that is worth checking."""
@@ -27,11 +28,15 @@ _WORST_FIRST = {"poor": 0, "check": 1, "": 2, "good": 3}
 _HASHED_BYTES = 50_000_000  # a longer video is known by its size, so that it opens at once
 
 
-def _is_same(video: Path, source: Mapping[str, Any]) -> bool:
-    size = video.stat().st_size
-    if size != source.get("bytes"):
+def _is_same(video: Path, source: Part) -> bool:
+    """A coding file names its video, and knows nothing of its content."""
+    size = size_of(video) if video.suffix.lower() in MEDIA_SUFFIXES else None
+    if size is None or not source.sha256:
+        return size is not None
+    if size != source.bytes:
         return False
-    return size > _HASHED_BYTES or sha256_of(video) == source["sha256"]
+    is_named_so = video.name == Path(source.path).name
+    return (size > _HASHED_BYTES and is_named_so) or sha256_of(video) == source.sha256
 
 
 class Catalog:
@@ -43,15 +48,16 @@ class Catalog:
         self._rows: dict[str, tuple[int, dict[str, Any]]] = {}
         self._sources: dict[Path, TrialSource] = {}
         self.unread: list[str] = []
-        self.recordings: dict[str, StoredRecording] = {}
-        for path in run_files(self.folder):
-            name = path.relative_to(self.folder).as_posix().removesuffix(".run.json")
+        self.results: dict[str, Result] = {}
+        for result in find_results(self.folder):
             try:
-                if self._row(name, recording := StoredRecording.of(path))["command"] in _COMMANDS:
-                    self.recordings[name] = recording
+                if not result.run_file.is_file():  # a run was killed as it wrote the tables
+                    update_result(result)
+                if self._row(result)["command"] in _COMMANDS:
+                    self.results[result.name] = result
             except (OSError, InputError):
-                self.unread.append(f"{name}.run.json is not readable, and is left out.")
-        if not self.recordings:
+                self.unread.append(f"{result.name}.run.json is not readable, and is left out.")
+        if not self.results:
             cause = f"{folder} holds no result of screen, lookit, refine or room"
             raise UsageError(f"{cause}. Name a folder that one of them wrote into.")
         if trials is not None:
@@ -60,74 +66,67 @@ class Catalog:
     def rows(self) -> list[dict[str, Any]]:
         """List the recordings, the worst first. The order does not change as they are checked."""
         rows = []
-        for name, recording in self.recordings.items():
+        for result in self.results.values():
             with suppress(OSError, InputError):  # a command is writing it again
-                rows.append(self._row(name, recording))
+                rows.append(self._row(result))
         return sorted(rows, key=lambda row: (_WORST_FIRST[row["verdict"]], row["sureness"]))
 
-    def _row(self, name: str, recording: StoredRecording) -> dict[str, Any]:
-        stamp = recording.path.stat().st_mtime_ns
-        earlier_stamp, earlier = self._rows.get(name, (0, {}))
+    def _row(self, result: Result) -> dict[str, Any]:
+        stamp, (earlier_stamp, earlier) = result.stamp(), self._rows.get(result.name, (0, {}))
         if stamp == earlier_stamp:
             return earlier
-        run = recording.run()
-        quality, human = run.get("quality", {}), run.get("human", {})
-        sureness = (quality.get("confidence") or 0) * quality.get("coverage", 0)
-        video = VideoName.parse(recording.name)  # Lookit's names are too long to read
+        run = result.run()
+        video = VideoName.parse(Path(result.name).name)  # Lookit's names are too long to read
         row = {
-            "name": name,
-            "label": f"{video.response[:8]} / {video.frame}" if video else name,
-            "command": run["command"],
-            "verdict": quality.get("verdict", ""),
-            "reasons": quality.get("reasons", []),
-            "sureness": earlier.get("sureness", sureness),
-            "checked": human.get("checked", 0),
-            "coders": human.get("coders", []),
-            "excluded": human.get("excluded", ""),
+            "name": result.name,
+            "label": f"{video.response[:8]} / {video.frame}" if video else result.name,
+            "command": run.command,
+            "verdict": run.quality.verdict,
+            "reasons": run.quality.reasons,
+            "sureness": earlier.get(
+                "sureness", (run.quality.confidence or 0) * run.quality.coverage
+            ),
+            "checked": run.human.checked,
+            "coders": run.human.coders,
+            "excluded": run.human.excluded,
         }
-        self._rows[name] = stamp, row
+        self._rows[result.name] = stamp, row
         return row
 
-    def video(self, recording: StoredRecording, source: Mapping[str, Any]) -> Path:
-        """Give the video of a result's `input`, where it was or where it has gone."""
-        is_refined = "video" in source  # its input is a coding file, which names a video at most
-        stated = source["video" if is_refined else "path"]
-        path = Path(stated or f"{recording.name}.mp4")
-
-        def fits(video: Path) -> bool:
-            is_video = video.suffix.lower() in MEDIA_SUFFIXES and video.is_file()
-            return is_video and (is_refined or _is_same(video, source))
-
-        if stated and fits(path):
+    def video(self, result: Result, source: Part) -> Path:
+        """Give one of a result's videos, where it was or where it has gone."""
+        path = result.find_input(source.path) if source.path else Path(f"{result.name}.mp4")
+        if source.path and _is_same(path, source):
             return path
-        found = list(filter(fits, self._videos_by_stem.get(path.stem.casefold(), [])))
-        if not found or (is_refined and len(found) > 1):
+        files = [
+            file / path.name if file.suffix.lower() == ".zip" else file for file in self._files
+        ]
+        if not source.sha256:
+            files = [file for file in files if file.stem.casefold() == path.stem.casefold()]
+        found = [file for file in files if _is_same(file, source)]
+        if not found or (not source.sha256 and len(found) > 1):
             cause = "the video is not there, or is not the one that was coded"
             raise InputError(path, cause, "Give its folder as --videos")
         return found[0]
 
     @cached_property
-    def _videos_by_stem(self) -> dict[str, list[Path]]:
-        found: dict[str, list[Path]] = {}
-        for path in sorted((self._videos or self.folder).rglob("*")):
-            if path.suffix.lower() in MEDIA_SUFFIXES:
-                found.setdefault(path.stem.casefold(), []).append(path)
-        return found
+    def _files(self) -> list[Path]:
+        files = sorted((self._videos or self.folder).rglob("*"))
+        return [file for file in files if file.suffix.lower() in {*MEDIA_SUFFIXES, ".zip"}]
 
     def trials(self, name: str) -> pd.DataFrame:
         """Give the trials that were named, or else a `lookit`'s or `measure`'s, or none."""
-        path = self.recordings[name].path
-        record = measured_in(path.parent.parent if clips_beside(path) else self.folder)
-        table = self._trials or (record and record.with_name("trials.csv"))
+        result = self.results[name]
+        study = study_in(result.folder.parent if result.settings().visit else self.folder)
+        table = self._trials or (study.folder / "trials.csv" if study else None)
         with suppress(InputError):  # the table need not name every recording
             if table is not None:
-                codes = Codes(
-                    path, "looks", no_trials(), no_trials(), None, None, facts_of_run(path)
-                )
+                facts = RecordingFacts.of(result)
+                codes = Codes(result.run_file, "looks", no_trials(), no_trials(), None, None, facts)
                 return self._trial_source(table).trials_for(name, codes)[list(no_trials())]
         return no_trials()
 
     def _trial_source(self, table: Path) -> TrialSource:
         if table not in self._sources:
-            self._sources[table] = TrialSource(table, list(self.recordings), ReadOptions())
+            self._sources[table] = TrialSource(table, list(self.results), ReadOptions())
         return self._sources[table]

@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
+from lookwise.results.records import Number
+
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 Remark = Annotated[str, StringConstraints(strip_whitespace=True, max_length=300)]
 
@@ -39,8 +41,8 @@ class Finish(Request):
 class FaceChoice(Request):
     kind: Literal["face"]
     frame: int = Field(ge=0)
-    x: float
-    y: float
+    x: Number
+    y: Number
 
 
 class Mirrored(Request):
@@ -58,9 +60,8 @@ class Undo(Request):
     kind: Literal["undo", "redo"]
 
 
-ScreenEdit = Annotated[
-    Coding | Finish | FaceChoice | Mirrored | Excluded | Undo, Field(discriminator="kind")
-]
+NewScreenEdit = Coding | Finish | FaceChoice | Mirrored | Excluded
+ScreenEdit = Annotated[NewScreenEdit | Undo, Field(discriminator="kind")]
 
 
 class Sample(Request):
@@ -72,8 +73,8 @@ class Head(Request):
     """Whoever has their head at this place in this frame."""
 
     frame: int = Field(ge=0)
-    x: float
-    y: float
+    x: Number
+    y: Number
 
 
 class Region(Request):
@@ -105,7 +106,8 @@ class Label(Request):
     kind: Literal["label"]
     who: Head
     person: Name
-    point: tuple[float, float]
+    point: tuple[Number, Number]
 
 
-RoomEdit = Annotated[Region | Erase | Naming | Target | Label | Undo, Field(discriminator="kind")]
+NewRoomEdit = Region | Erase | Naming | Target | Label
+RoomEdit = Annotated[NewRoomEdit | Undo, Field(discriminator="kind")]

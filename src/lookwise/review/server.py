@@ -3,17 +3,17 @@
 import secrets
 import socket
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
 import uvicorn
 
-from lookwise.errors import UsageError
-from lookwise.lookit.stored import tables_are_behind
+from lookwise.errors import InputError, UsageError
+from lookwise.results.studies import study_in
 from lookwise.review.api import make_app
 from lookwise.review.catalog import Catalog
 from lookwise.review.workspace import Workspace
-from lookwise.update import is_behind
 
 _LOOPBACK = "127.0.0.1"
 
@@ -84,8 +84,10 @@ def start_review(
     )
     workspace = Workspace(catalog, coder.strip() if coder else None)
     server = ReviewServer(workspace, port)
-    # An earlier launch may have been killed before its edits reached the tables.
-    for recording in catalog.recordings.values():
-        if is_behind(recording) or tables_are_behind(recording.out.parent):
-            workspace.updater.ask(recording.path)
+    for result in catalog.results.values():  # an earlier launch may have been killed
+        with suppress(InputError):  # the page says so when the recording is opened
+            if result.is_stale():
+                workspace.updater.ask(result.run_file)
+    if study_in(catalog.folder) is not None:  # the worker checks the studies after any result
+        workspace.updater.ask(next(iter(catalog.results.values())).run_file)
     return server

@@ -11,7 +11,6 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -19,8 +18,10 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from lookwise.analysis.folders import studies_of, update
 from lookwise.errors import LookwiseError
-from lookwise.update import studies_of, update_result, update_study
+from lookwise.results.result import Result
+from lookwise.results.studies import Study
 
 # Ctrl+C is for the server alone, which then waits for the worker.
 _OWN_GROUP: dict[str, Any] = {
@@ -35,7 +36,8 @@ _LONG_PAUSE_S = 5.0  # measuring a whole study is worth it only in a lull
 class Updater:
     """The server's side of the worker."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self.errors: dict[Path, str] = {}
         """Why the tables of a result or a study could not be written."""
         self.pending: set[Path] = set()
@@ -45,7 +47,8 @@ class Updater:
     def ask(self, run_file: Path) -> None:
         with self._lock:
             if self._worker is None or not self._worker[1].is_alive():
-                command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
+                command = [sys.executable, "-P", "-m", __name__, str(self._folder)]
+                pipe = subprocess.PIPE
                 process = subprocess.Popen(
                     command, bufsize=0, stdin=pipe, stdout=pipe, **_OWN_GROUP
                 )
@@ -77,18 +80,19 @@ class Updater:
             }
 
 
-def _patiently(update: Callable[[Path], None], path: Path) -> None:
+def _patiently(item: Result | Study[Any]) -> None:
     """Windows replaces no file that is open, and the server may be reading one just now."""
     for _ in range(_RETRIES):
         with suppress(PermissionError):
-            return update(path)
+            return update(item)
         time.sleep(_PAUSE_S)
-    return update(path)
+    return update(item)
 
 
-def _attempt(update: Callable[[Path], None], path: Path) -> None:
+def _attempt(item: Result | Study[Any]) -> None:
+    path = item.run_file if isinstance(item, Result) else item.record_file
     try:
-        _patiently(update, path)
+        _patiently(item)
         said = ""
     except (LookwiseError, OSError) as error:
         said = str(error)
@@ -98,7 +102,7 @@ def _attempt(update: Callable[[Path], None], path: Path) -> None:
         os.write(sys.stdout.fileno(), json.dumps([str(path), said]).encode() + b"\n")
 
 
-def _work(measuring: Executor) -> None:
+def _work(folder: Path, measuring: Executor) -> None:
     asked: queue.Queue[Path | None] = queue.Queue()
 
     def read() -> None:
@@ -107,24 +111,26 @@ def _work(measuring: Executor) -> None:
         asked.put(None)
 
     threading.Thread(target=read, daemon=True).start()
-    results: set[Path] = set()
-    studies: set[Path] = set()
+    results: set[Result] = set()
+    studies: dict[Study[Any], None] = {}  # in order, since a measure may be of a Lookit study
     ended = False
     while not ended:
         with suppress(queue.Empty):
             path = asked.get(timeout=_PAUSE_S if results else _LONG_PAUSE_S if studies else None)
             ended = path is None
             if path is not None:
-                results.add(path)
+                results.add(Result.of(path))
                 continue
         lull = ended or not results
-        studies |= studies_of(results)
+        studies |= dict.fromkeys(studies_of(folder, results) if results else ())
         while results:
-            _attempt(update_result, results.pop())
-        while studies and lull:
-            measuring.submit(_attempt, update_study, studies.pop())
+            _attempt(results.pop())
+        if lull:
+            for study in studies:
+                measuring.submit(_attempt, study)
+            studies.clear()
 
 
 if __name__ == "__main__":
     with threadpool_limits(1), ThreadPoolExecutor(1) as pool:
-        _work(pool)
+        _work(Path(sys.argv[1]), pool)

@@ -1,27 +1,26 @@
-"""`lookwise room-merge`: several cameras' results as one timeline."""
+"""Several cameras' looks as one timeline."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lookwise.codes.looks import LOOK_COLUMNS, NO_VIDEO
-from lookwise.codes.portable import FORBIDDEN_IN_NAMES
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.own import LOOKS_HEADER
 from lookwise.formats.tables import LATEST_MS, listed, read_table
 from lookwise.results.files import sha256_of
-from lookwise.results.recordings import Inputs, Recording
+from lookwise.results.recordings import Recording
+from lookwise.results.records import Camera, Run, SettingsUsed, Source
+from lookwise.results.result import Result
 from lookwise.room.looks import HUMAN, NOT_SEEN, layered, missing
 from lookwise.room.regions import MISSING, NONE, UNKNOWN
 from lookwise.room.run import RoomLooks
-from lookwise.room.setup import parse_start
-from lookwise.room.stored import MERGED, find_runs, stored_run
+from lookwise.room.stored import room_result
 
+_COMMAND = "room-merge"
 _HUMAN_CERTAINTY = 2.0
 _NO_CERTAINTY = {UNKNOWN: -1.0, MISSING: -2.0}
 
@@ -29,63 +28,56 @@ _NO_CERTAINTY = {UNKNOWN: -1.0, MISSING: -2.0}
 @dataclass(frozen=True)
 class _Camera:
     name: str
-    recording: Recording
-    run: dict[str, Any]
+    result: Result
+    run: Run
 
     @property
     def known(self) -> list[str]:
         """The named people and regions."""
-        return [name for name in self.run["people"] + self.run["regions"] if not name.isdecimal()]
+        return [name for name in self.run.people + self.run.regions if not name.isdecimal()]
 
 
-def merge_rooms(
-    results: Inputs,
-    out: str | Path,
-    *,
-    offsets_ms: Sequence[float] | None = None,
-    name: str = "merged",
+def write_merged(
+    merged: Result, results: Sequence[Result], offsets_ms: Sequence[float] | None
 ) -> RoomLooks:
-    """Merge the room results of several cameras. At each moment the more certain view decides.
-
-    `results` are `run.json` files, or folders of them. `offsets_ms` says for each when its first
-    frame was taken, on any common clock. Without it, each result needs a start time.
-    """
-    if not name.strip(". ") or FORBIDDEN_IN_NAMES.search(name):
-        raise UsageError(f'"{name}" cannot be the stem of a file on every system. Change --name.')
-    files = find_runs(results)
-    if len(files) < 2:
-        raise UsageError("Give the results of two cameras or more.")
-    stored = list(map(stored_run, files))
-    stems = [recording.name for recording, _ in stored]
+    """Merge up-to-date results, and write the tables."""
+    stems = [result.name for result in results]
     cameras = [
-        _Camera(stem if stems.count(stem) == 1 else f"{stem} {place + 1}", *stored[place])
-        for place, stem in enumerate(stems)
+        _Camera(stem if stems.count(stem) == 1 else f"{stem} {place + 1}", result, result.run())
+        for place, (stem, result) in enumerate(zip(stems, results, strict=True))
     ]
     offsets, start = _clock(cameras, offsets_ms)
+    listed_cameras = [
+        Camera(
+            name=camera.name,
+            path=merged.stored_path(camera.result.run_file),
+            offset_ms=offset,
+            looks_sha256=sha256_of(camera.result.file("looks.csv")),
+        )
+        for camera, offset in zip(cameras, offsets, strict=True)
+    ]
     spelling = {name.casefold(): name for camera in cameras[::-1] for name in camera.known}
     views = [_view(*pair, spelling) for pair in zip(cameras, offsets, strict=True)]
     looks = merge_looks(views, [[spelling[n.casefold()] for n in c.known] for c in cameras])
-    recording = Recording(files[0], name, Path(out))
-    if recording.file("gaze.csv").exists() or recording.file("frames.csv").exists():
-        raise UsageError(f"{recording.file('looks.csv')} is another result. Give another --name.")
-    merged = RoomLooks.of(recording, looks, start, _warnings(cameras))
-    recording.check_place()
-    recording.write_run(
-        MERGED,
-        merged.tables(),
-        identity={
-            "cameras": [
-                {"name": camera.name, "path": str(file.resolve()), "offset_ms": offset}
-                | {"looks_sha256": sha256_of(camera.recording.file("looks.csv"))}
-                for camera, file, offset in zip(cameras, files, offsets, strict=True)
-            ]
-        },
-        models={f"gaze, {camera.name}": camera.run["models"]["gaze"] for camera in cameras},
-        settings={"start": start and start.isoformat()},
-        warnings=merged.warnings,
+    recording = Recording(results[0].run_file, merged.name, merged.out)
+    measured = RoomLooks.of(recording, looks, start, _warnings(cameras))
+    settings = recording.settings(_COMMAND, Source(cameras=listed_cameras), {})
+    run = Run(
+        command=_COMMAND,
+        input=settings.input,
+        models={f"gaze, {camera.name}": camera.run.models.get("gaze", "") for camera in cameras},
+        settings=SettingsUsed(start=start),
         sides="image",
+        warnings=measured.warnings,
     )
-    return merged
+    merged.publish(run, measured.tables(), settings, [merged.human_hashes()])
+    return measured
+
+
+def code_again(result: Result) -> None:
+    cameras = result.settings().input.cameras
+    results = [room_result(result.locate(camera.path)) for camera in cameras]
+    write_merged(result, results, [camera.offset_ms for camera in cameras])
 
 
 def merge_looks(views: Sequence[pd.DataFrame], known: Sequence[Sequence[str]]) -> pd.DataFrame:
@@ -111,7 +103,7 @@ def _clock(
     cameras: Sequence[_Camera], offsets_ms: Sequence[float] | None
 ) -> tuple[list[float], datetime | None]:
     """Give each camera's offset from the earliest, and the wall-clock time of that one."""
-    starts = [parse_start(text) if (text := c.run["settings"]["start"]) else None for c in cameras]
+    starts = [camera.run.settings.start for camera in cameras]
     given = [start for start in starts if start is not None]
     if offsets_ms is None:
         if len(given) < len(starts) or len({start.tzinfo is None for start in given}) > 1:
@@ -128,8 +120,8 @@ def _clock(
 
 
 def _view(camera: _Camera, offset_ms: float, spelling: dict[str, str]) -> pd.DataFrame:
-    path = camera.recording.file("looks.csv")
-    if camera.run["settings"]["stills"]:
+    path = camera.result.file("looks.csv")
+    if camera.run.settings.stills:
         raise InputError(path, "it is of unrelated pictures", "Merge only recordings")
     table = read_table(path, LOOKS_HEADER)
 
@@ -148,5 +140,5 @@ def _warnings(cameras: Sequence[_Camera]) -> list[str]:
         f"{camera.name} has people without a name ({listed(unnamed)}). They stay apart from the "
         "other cameras' people."
         for camera in cameras
-        if (unnamed := [name for name in camera.run["people"] if name.isdecimal()])
+        if (unnamed := [name for name in camera.run.people if name.isdecimal()])
     ]

@@ -2,29 +2,33 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from lookwise.codes.arrays import Bools, Ints
+from lookwise.codes.intervals import clipped, rows_at
 from lookwise.codes.looks import LOOK_COLUMNS, frame_offsets
-from lookwise.errors import InputError
 from lookwise.room import human
 from lookwise.room.figures import Figures, directions, figures_of, with_gaps_filled
 from lookwise.room.gaze import GazeModel
 from lookwise.room.identities import NOBODY_THERE, identify, row_at
 from lookwise.room.lens import Lens
-from lookwise.room.looks import HUMAN, MODEL, looks_table
+from lookwise.room.looks import HUMAN, MODEL, looks_table, time_in_view
 from lookwise.room.networks import Network
 from lookwise.room.people import OWN_SOURCE, Frames, People
-from lookwise.room.regions import Region, Size, drawn_size, parse_regions, replaced
-from lookwise.room.setup import Setup, read_regions
+from lookwise.room.regions import Region, Size, drawn_size
+from lookwise.room.setup import Setup
 from lookwise.room.smoothing import smooth_gaze
 from lookwise.room.stillness import still_rows
 from lookwise.room.targets import Scene, Targets, choose_targets
+from lookwise.room.work import RoomWork
 
 _GENERAL_SOURCES = ("any", "labelled")
+
+
+class NameClash(ValueError):
+    """A person and a region have one name, so a look at either would be ambiguous."""
 
 
 @dataclass(frozen=True)
@@ -43,14 +47,10 @@ class Coded:
     warnings: list[str]
 
 
-def code_people(people: People, model: GazeModel, setup: Setup, folder: Path) -> Coded:
-    """Code one recording. `folder` is its `<stem>.human/`, which need not exist."""
-    frames, lens = people.frames, setup.the_lens()
-    regions, size = _regions(setup, folder / human.REGIONS, people.size)
-    names_file, targets_file = folder / human.NAMES, folder / human.TARGETS
-    names = setup.names + (human.read_names(names_file) if names_file.is_file() else [])
-    corrections = human.read_corrections(targets_file) if targets_file.is_file() else []
-
+def code_people(people: People, model: GazeModel, setup: Setup, work: RoomWork) -> Coded:
+    """Code one recording. Raises `NameClash` if a person and a region have one name."""
+    frames, lens, regions, names = people.frames, setup.the_lens(), list(work.regions), work.names
+    size = people.size or drawn_size(setup.regions)
     figures = Figures.joined(
         [figures_of(part.frame, part.keypoints, part.face, model, lens) for part in people.blocks()]
     )
@@ -58,7 +58,7 @@ def code_people(people: People, model: GazeModel, setup: Setup, folder: Path) ->
     who = identify(frames, figures, regions, names, from_pixels=from_pixels)
     things = {region.name.casefold() for region in regions if region.is_target}
     if both := [name for name in who.people if name.casefold() in things]:
-        raise InputError(folder.parent, f'"{both[0]}" names a person and a region', "Rename one")
+        raise NameClash(f'"{both[0]}" names a person and a region')
     figures = figures[who.rows]
     if from_pixels and not frames.unrelated:
         figures, origin = with_gaps_filled(figures, who.person, frames.time_ms)
@@ -70,10 +70,10 @@ def code_people(people: People, model: GazeModel, setup: Setup, folder: Path) ->
         still = still_rows(figures, frames.time_ms, who.person)
     scene = Scene(figures, who.person, who.people, straightened(regions, lens))
     targets = choose_targets(scene, None if frames.unrelated else frames.time_ms)
-    corrected, unmatched = _corrected(corrections, frames, scene)
+    corrected, unmatched = _corrected(work.corrections, frames, scene)
     looks = looks_table(frames, scene, targets, still, corrected)
     gaze = _gaze_table(frames, scene, targets, still, corrected, lens)
-    unmatched = who.unmatched + unmatched
+    unmatched = [*work.unmatched, *who.unmatched, *unmatched]
     warnings = people.warnings + who.warnings + _source_warnings(model, people.keypoint_source)
     warnings += ["Nobody was found."] * gaze.empty + list(map(str, unmatched))
     return Coded(
@@ -85,22 +85,14 @@ def straightened(regions: Sequence[Region], lens: Lens | None) -> list[Region]:
     return [replace(r, outline=lens.straighten(r.outline)) if lens else r for r in regions]
 
 
-def _regions(setup: Setup, own_file: Path, size: Size | None) -> tuple[list[Region], Size | None]:
-    regions = parse_regions(setup.regions, Path(setup.regions_file), size)
-    size = size or drawn_size(setup.regions)
-    if own_file.is_file():
-        content = read_regions(own_file)
-        regions = replaced(regions, parse_regions(content, own_file, size))
-    return regions, size
-
-
 def _corrected(
     corrections: Sequence[human.Correction], frames: Frames, scene: Scene
 ) -> tuple[pd.DataFrame, list[human.Unmatched]]:
     """Turn corrections into stretches of looks, and list those that no longer match."""
-    rows, unmatched = [], []
+    pieces, unmatched = [], []
     named = {label.casefold(): label for label in scene.labels if not label.isdecimal()}
     start_ms, end_ms = frames.time_ms[0], frame_offsets(frames.time_ms)[-1]
+    in_view = time_in_view(frames, scene) if corrections else pd.DataFrame()
 
     def meant(what: str | human.Anchor) -> str | None:
         if isinstance(what, str):
@@ -118,9 +110,13 @@ def _corrected(
         }
         if cause := next((cause for cause, holds in faults.items() if holds), None):
             unmatched.append(human.Unmatched(item.who.file, item.who.line, cause))
-        else:
-            rows.append([person, target, onset_ms, offset_ms, np.nan, "", HUMAN])
-    return pd.DataFrame(rows, columns=LOOK_COLUMNS), unmatched
+            continue
+        seen = clipped(in_view[in_view["person"] == person], item.onset_ms, item.offset_ms)
+        pieces.append(seen.assign(target=target, confidence=np.nan, reason="", source=HUMAN))
+        if seen.empty:
+            cause = "that person is not in view at any time of it"
+            unmatched.append(human.Unmatched(item.who.file, item.who.line, cause))
+    return pd.concat(pieces or [pd.DataFrame(columns=LOOK_COLUMNS)])[LOOK_COLUMNS], unmatched
 
 
 def _gaze_table(
@@ -133,10 +129,11 @@ def _gaze_table(
 ) -> pd.DataFrame:
     figures, code = scene.figures, targets.code.copy()
     time_ms, by_human = frames.time_ms[figures.frame], np.zeros(len(figures), np.int8)
-    for person, target, *span in corrected[LOOK_COLUMNS[:4]].to_numpy().tolist():
-        rows = np.arange(*time_ms.searchsorted(span))
-        rows = rows[scene.person[rows] == scene.people.index(person)]
-        code[rows], by_human[rows] = scene.labels.index(target), 1
+    for person, own in corrected.groupby("person"):
+        rows = np.flatnonzero(scene.person == scene.people.index(str(person)))
+        lines = rows_at(time_ms[rows], own)
+        rows, codes = rows[lines >= 0], pd.Index(scene.labels).get_indexer(pd.Index(own["target"]))
+        code[rows], by_human[rows] = codes[lines[lines >= 0]], 1
     head = np.where(figures.has_head, figures.spot, np.complex64(complex(np.nan, np.nan)))
     ahead = directions(figures, lens)
     columns = {

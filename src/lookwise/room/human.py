@@ -1,6 +1,6 @@
-"""A person's own files of a recording: names and corrected targets. They are only read here."""
+"""Names and corrected targets, and the tables that users write them in."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,10 +8,10 @@ import numpy as np
 
 from lookwise.formats.poses.layouts import FARTHEST_PX
 from lookwise.formats.tables import Table, read_table
+from lookwise.results.records import Number
 from lookwise.room.regions import RESERVED_NAMES
 
-REGIONS, NAMES, TARGETS = "regions.json", "names.csv", "targets.csv"
-"""The files in `<stem>.human/`."""
+NAME_RULE = f"Use a name such as P1, and no number or {', '.join(RESERVED_NAMES)}"
 
 _ANCHOR = ("time_ms", "x", "y")
 _TARGET_ANCHOR = tuple(f"target_{name}" for name in _ANCHOR)
@@ -21,9 +21,9 @@ _TARGET_ANCHOR = tuple(f"target_{name}" for name in _ANCHOR)
 class Anchor:
     """Whoever has their head at this place, at this time."""
 
-    time_ms: float
-    x: float
-    y: float
+    time_ms: Number
+    x: Number
+    y: Number
     file: str
     line: int
 
@@ -54,17 +54,21 @@ class Unmatched:
         return f"{self.file}, line {self.line}, was not applied: {self.cause}."
 
 
-def read_names(path: Path) -> list[Name]:
-    table = read_table(path, [["name"], *([name] for name in _ANCHOR)])
+def is_name(text: str) -> bool:
+    return bool(text) and not text.isdecimal() and text.casefold() not in RESERVED_NAMES
+
+
+def read_names(path: Path, undone: Collection[str] = ()) -> list[Name]:
+    """`undone` has the marks, in the column `edit`, of lines to pass over."""
+    table = _read(path, ("name", *_ANCHOR), undone)
     names = table.names("name").str.replace(r"\s+", " ", regex=True)
-    wrong = (names == "") | names.str.isdecimal() | names.str.casefold().isin(RESERVED_NAMES)
-    remedy = f"Use a name such as P1, and no number or {', '.join(RESERVED_NAMES)}"
-    table.refuse("name", wrong, "cannot be a person's name", remedy)
+    wrong = [not is_name(name) for name in names]
+    table.refuse("name", wrong, "cannot be a person's name", NAME_RULE)
     return list(map(Name, names, _anchors(table, _ANCHOR)))
 
 
-def read_corrections(path: Path) -> list[Correction]:
-    table = read_table(path, [[name] for name in (*_ANCHOR, "onset_ms", "offset_ms", "target")])
+def read_corrections(path: Path, undone: Collection[str] = ()) -> list[Correction]:
+    table = _read(path, (*_ANCHOR, "onset_ms", "offset_ms", "target"), undone)
     onsets, offsets = table.times("onset_ms"), table.times("offset_ms")
     table.refuse("offset_ms", offsets <= onsets, "is not after the onset")
     targets: dict[int, str | Anchor] = dict(
@@ -77,6 +81,11 @@ def read_corrections(path: Path) -> list[Correction]:
         targets |= {anchor.line: anchor for anchor in anchors}
     who = _anchors(table, _ANCHOR)
     return list(map(Correction, who, onsets.tolist(), offsets.tolist(), targets.values()))
+
+
+def _read(path: Path, columns: Sequence[str], undone: Collection[str]) -> Table:
+    table = read_table(path, [[name] for name in columns])
+    return table.where(~table.text("edit").isin(undone))
 
 
 def _anchors(table: Table, columns: Sequence[str]) -> list[Anchor]:

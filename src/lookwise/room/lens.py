@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from lookwise.codes.arrays import Array, Floats
-from lookwise.codes.shapes import MALFORMED
-from lookwise.errors import InputError
+from lookwise.errors import MALFORMED, InputError
 from lookwise.formats.poses.layouts import FARTHEST_PX
 
 _COEFFICIENTS = {"standard": (4, 5, 8, 12, 14), "fisheye": (4,)}

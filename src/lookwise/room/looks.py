@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lookwise.codes.arrays import Bools, Floats, Ints
+from lookwise.codes.intervals import top_layer
 from lookwise.codes.looks import LOOK_COLUMNS, NO_VIDEO, frame_offsets
 from lookwise.room.regions import MISSING
 from lookwise.room.targets import LONGEST_BREAK_MS, MISSING_CODE, Scene, Targets
@@ -47,6 +48,20 @@ def looks_table(
     return layered([*layers, corrected], people)
 
 
+def time_in_view(frames: "Frames", scene: Scene) -> pd.DataFrame:
+    """Give the stretches in which each person is there. A brief loss does not end one."""
+    order = np.argsort(scene.person, kind="stable")
+    person, frame = scene.person[order], scene.figures.frame[order]
+    rows = pd.DataFrame({"person": np.array(scene.people, object)[person]})
+    rows = rows.assign(
+        onset_ms=frames.time_ms[frame], offset_ms=frame_offsets(frames.time_ms)[frame]
+    )
+    is_new = rows["onset_ms"] - rows["offset_ms"].shift() > LONGEST_BREAK_MS
+    is_new |= rows["person"] != rows["person"].shift()
+    stretches = rows.groupby(is_new.cumsum())
+    return stretches.agg({"person": "first", "onset_ms": "first", "offset_ms": "last"})
+
+
 def missing(people: Sequence[str], onsets: Floats, offsets: Floats, reason: str) -> pd.DataFrame:
     """Give the same `missing` stretches for everyone."""
     times = pd.DataFrame({"onset_ms": onsets, "offset_ms": offsets})
@@ -62,9 +77,7 @@ def layered(layers: Sequence[pd.DataFrame], people: Sequence[str]) -> pd.DataFra
     start, length = times.min(), np.ptp(times) + 1
     times += pd.Index(people).get_indexer(pd.Index(spans["person"]))[:, None] * length - start
     edges = np.unique(times)
-    top = np.full(len(edges) - 1, -1)
-    for row, (first, stop) in enumerate(edges.searchsorted(times).tolist()):
-        top[first:stop] = row
+    top = top_layer(edges.searchsorted(times), len(edges) - 1)
     shown, clock = top >= 0, (edges % length + start) / 1000
     pieces = spans.iloc[top[shown]].assign(onset_ms=clock[:-1][shown], offset_ms=clock[1:][shown])
     return joined(pieces, _LABELS)[LOOK_COLUMNS]

@@ -1,30 +1,22 @@
-"""Gaze models on disk: NumPy's `.npz` of plain arrays, with a JSON text under `about`."""
+"""Gaze models on disk."""
 
-import json
 from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
 
-from lookwise.codes.shapes import MALFORMED, parse_json
-from lookwise.errors import InputError, UsageError
-from lookwise.formats.archives import read_arrays
-from lookwise.results.files import atomic, sha256_of
+from lookwise.errors import UsageError
+from lookwise.results.files import sha256_of
+from lookwise.results.model_files import ModelFormat
 from lookwise.room.gaze import GazeModel
 from lookwise.room.geometry import Geometry
 from lookwise.room.networks import Architecture, Network
 
-FORMAT = "lookwise room model"
-FORMAT_VERSION = 1
+FORMAT = ModelFormat("room", version=1, most_bytes=200_000_000)
 SHIPPED = {
     name: Path(__file__).with_name("models") / f"{name}.npz" for name in ("default", "paper")
 }
 GEOMETRY = "geometry"
-
-MOST_BYTES = 200_000_000
-"""When unpacked."""
-
-_REMEDY = "Give a file that `lookwise train room` wrote"
 
 
 def load_model(model: str | Path = "default") -> GazeModel:
@@ -38,24 +30,12 @@ def model_identity(model: str | Path) -> str:
 
 
 def load_network(model: str | Path) -> Network:
-    path = _path_of(model)
-    try:
-        arrays = read_arrays(path, MOST_BYTES)
-        about = parse_json(str(arrays.pop("about")).encode())
-        if about["format"] != FORMAT:
-            raise ValueError(f"its format is {about['format']}")
-        if about["format_version"] > FORMAT_VERSION:
-            raise InputError(path, "a newer lookwise wrote it", "Upgrade lookwise")
-        with np.errstate(all="ignore"):
-            return _checked(about, {name: a.astype(np.float32) for name, a in arrays.items()})
-    except MALFORMED as error:
-        raise InputError(path, f"not a room model ({error})", _REMEDY) from error
+    with FORMAT.read(_path_of(model)) as (about, arrays), np.errstate(all="ignore"):
+        return _checked(about, {name: a.astype(np.float32) for name, a in arrays.items()})
 
 
 def save_network(network: Network, path: Path) -> None:
     about = {
-        "format": FORMAT,
-        "format_version": FORMAT_VERSION,
         "architecture": network.architecture,
         "keypoint_source": network.keypoint_source,
         "cone": network.cone,
@@ -63,9 +43,7 @@ def save_network(network: Network, path: Path) -> None:
         "uses_face": network.uses_face,
         "training": dict(network.training),
     }
-    arrays: dict[str, Any] = {"about": json.dumps(about), **network.weights}
-    with atomic(path) as scratch, scratch.open("wb") as file:
-        np.savez_compressed(file, **arrays)
+    FORMAT.write(path, about, network.weights)
 
 
 def _checked(about: dict[str, Any], weights: dict[str, Any]) -> Network:

@@ -14,7 +14,8 @@ from lookwise.codes.arrays import Array, Floats, Picture
 from lookwise.media.frames import read_frames
 from lookwise.media.overlay import Colour, draw_text, write_overlay, write_video
 from lookwise.parallel.batch import Work
-from lookwise.results.recordings import OVERLAY, Recording
+from lookwise.results.recordings import Recording
+from lookwise.results.result import OVERLAY
 from lookwise.room.coding import Coded
 from lookwise.room.people import OWN_SOURCE, People
 from lookwise.room.regions import MISSING, Region

@@ -3,7 +3,6 @@
 Bodies stay on disk, in the store of observations, and are read a chunk at a time.
 """
 
-import hashlib
 import json
 import math
 from collections.abc import Iterator, Sequence
@@ -19,8 +18,10 @@ from lookwise.errors import InputError
 from lookwise.formats.poses import Poses, read_poses
 from lookwise.formats.tables import LATEST_MS
 from lookwise.parallel.batch import Work
-from lookwise.results.files import sha256_of
-from lookwise.results.recordings import OBSERVATIONS, Recording
+from lookwise.results.placing import content_hash
+from lookwise.results.recordings import Recording
+from lookwise.results.records import Part, Source
+from lookwise.results.result import Result
 from lookwise.room.regions import Size
 from lookwise.version import __version__
 from lookwise.vision.bodies.face import no_faces
@@ -70,7 +71,7 @@ class People:
     keypoint_source: str
     size: Size | None
     """The picture's, which keypoint files do not tell."""
-    identity: dict[str, Any]
+    source: Source
     models: dict[str, str]
     warnings: list[str]
 
@@ -97,7 +98,7 @@ def is_keypoint_input(path: Path) -> bool:
 
 def people_in_pixels(recording: Recording, work: Work, *, stills: bool) -> People:
     observe(recording, BodyObserver(stills), work, without=_BODY_COLUMNS)
-    return people_in_store(recording.file(OBSERVATIONS))
+    return people_in_store(recording.result.observations)
 
 
 def people_in_store(folder: Path) -> People:
@@ -108,34 +109,24 @@ def people_in_store(folder: Path) -> People:
     if source := index.get("keypoint_source"):
         numbers, time_ms = seen.frames["number"], seen.frames["container_ms"]
         frames = Frames(numbers, time_ms, index["unrelated"], index["images"])
-        return People(frames, chunks, source, None, index["input"], {}, [])
+        return People(frames, chunks, source, None, Source(**index["input"]), {}, [])
     frames = Frames(np.arange(len(seen.time_ms)), seen.time_ms, index["observer"]["stills"])
     width, height = seen.frames["size"][0].tolist()
-    models = index["observer"]["models"]
-    return People(frames, chunks, OWN_SOURCE, (width, height), seen.identity, models, seen.warnings)
+    found = Source(**seen.identity)
+    return People(frames, chunks, OWN_SOURCE, (width, height), found, seen.models, seen.warnings)
 
 
 def people_in_keypoints(recording: Recording, *, stills: bool, fps: float | None) -> People:
     """Read a keypoint file, or OpenPose's folder, into the recording's store."""
-    path, folder = recording.path, recording.file(OBSERVATIONS)
+    path, folder = recording.path, recording.result.observations
     if not path.exists():
         raise InputError(path, "no such file", "Check the path")
-    recording.check_place()
-    key = {"store_version": STORE_VERSION, "read_as": [__version__, stills, fps, _content_of(path)]}
+    content: dict[str, Any] = {"sha256": next(iter(recording.hashes), None) or content_hash(path)}
+    content |= {"bytes": path.stat().st_size} if path.is_file() else {}
+    key = {"store_version": STORE_VERSION, "read_as": [__version__, stills, fps, content]}
     if not is_stored(folder, key):
         _store_keypoints(path, folder, key, stills, fps)
     return people_in_store(folder)
-
-
-def _content_of(path: Path) -> dict[str, Any]:
-    """Tell a file by its hash, and a folder's many files by their names, sizes and times."""
-    if path.is_file():
-        return {"bytes": path.stat().st_size, "sha256": sha256_of(path)}
-    listing = hashlib.sha256()
-    for file in sorted(path.iterdir(), key=str):
-        facts = file.stat()
-        listing.update(ascii((file.name, facts.st_size, facts.st_mtime_ns)).encode())
-    return {"listing": listing.hexdigest()}
 
 
 def _store_keypoints(
@@ -156,13 +147,13 @@ def _store_keypoints(
             "candidates.keypoints": poses.keypoints[rows][placed],
         }
         save_chunk(arrays, file)
-    identity = {"frames": count} | (key["read_as"][-1] if path.is_file() else {})
+    identity = {"frames": count} | key["read_as"][-1]
     index = key | {"input": identity, "frames": count, "keypoint_source": poses.source}
     index |= {"unrelated": frames.unrelated, "images": list(frames.images), "warnings": []}
     write_index(folder, index, files)
 
 
-def one_after_another(parts: Sequence[People], paths: Sequence[Path]) -> People:
+def one_after_another(parts: Sequence[People], paths: Sequence[Path], result: Result) -> People:
     """Join a camera's consecutive files. Each begins where the one before it ends."""
     first = parts[0]
     numbers, times, listed, warnings = [], [], [], []
@@ -175,14 +166,14 @@ def one_after_another(parts: Sequence[People], paths: Sequence[Path]) -> People:
             raise InputError(path, "it holds unrelated pictures", "Give --fps, or do not join it")
         numbers.append(part.frames.number + number)
         times.append((part.frames.time_ms + start_ms).round(3))
-        place = {"first_frame": number, "start_ms": start_ms}
-        listed.append({"path": str(path.resolve()), **part.identity, **place})
+        file = Part(**part.source.as_json(), path=result.stored_path(path))
+        listed.append(file.but(first_frame=number, start_ms=start_ms))
         warnings += [f"{path.name}: {warning}" for warning in part.warnings]
         number, start_ms = int(numbers[-1][-1]) + 1, round(float(frame_offsets(times[-1])[-1]), 3)
     frames = Frames(np.concatenate(numbers), np.concatenate(times), unrelated=False)
     chunks = [chunk for part in parts for chunk in part.chunks]
-    identity = {"frames": len(frames.number), "parts": listed}
-    return replace(first, frames=frames, chunks=chunks, identity=identity, warnings=warnings)
+    source = Source(frames=len(frames.number), parts=listed)
+    return replace(first, frames=frames, chunks=chunks, source=source, warnings=warnings)
 
 
 def _frames_of(poses: Poses, path: Path, stills: bool, fps: float | None) -> Frames:

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from lookwise.codes.arrays import Array, Bools
-from lookwise.codes.shapes import MALFORMED
 from lookwise.codes.timeline import SCREEN_LOOKS
-from lookwise.errors import InputError
+from lookwise.errors import MALFORMED, InputError
 from lookwise.formats.poses.layouts import FARTHEST_PX
 
 HANDS, NONE, UNKNOWN, MISSING = FIXED_TARGETS = ("hands", "none", "unknown", "missing")
@@ -76,6 +75,21 @@ def replaced(given: Sequence[Region], newer: Sequence[Region]) -> list[Region]:
     """Join two sets of regions. The newer set's names take the place of the same names."""
     taken = {(region.name.casefold(), region.is_seat) for region in newer}
     return [*(old for old in given if (old.name.casefold(), old.is_seat) not in taken), *newer]
+
+
+def as_labelme(regions: Sequence[Region], size: Size | None) -> dict[str, Any]:
+    """Give the content of a LabelMe file that `parse_regions` reads as the same regions."""
+    shapes = [
+        {
+            "label": f"{SEAT}:{region.name}" if region.is_seat else region.name,
+            "shape_type": "polygon",
+            "points": np.column_stack([region.outline.real, region.outline.imag]).tolist(),
+            "flags": {IGNORE: True} if region.hides_people else {},
+        }
+        for region in regions
+    ]
+    width, height = size or (None, None)
+    return {"shapes": shapes, "imageWidth": width, "imageHeight": height}
 
 
 def _region(shape: Any, scale: float) -> Region:

@@ -1,11 +1,10 @@
 """`lookwise room`: from videos, photos or keypoint files to who looks at what."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -15,19 +14,17 @@ from lookwise.formats.poses.sequence import natural_key
 from lookwise.formats.tables import peek
 from lookwise.media.index import MEDIA_SUFFIXES, is_photo
 from lookwise.parallel.batch import Batch, Progress, Work, run_batch
-from lookwise.results.recordings import (
-    HUMAN,
-    OBSERVATIONS,
-    OVERLAY,
-    SKELETON,
-    Inputs,
-    Recording,
-    find_recordings,
-)
+from lookwise.results.edits import Shape
+from lookwise.results.options import Choices
+from lookwise.results.placing import hashes_of_joined, place, with_hashes
+from lookwise.results.recordings import Inputs, Recording, as_paths, find_recordings
+from lookwise.results.records import ModelCopy, Run, Settings, SettingsUsed
+from lookwise.results.result import OVERLAY, REGIONS_IN_USE, SKELETON, Result, keep_model
 from lookwise.room import human
 from lookwise.room.attention import attention_table, together_table, with_clock
-from lookwise.room.coding import Coded, code_people
-from lookwise.room.model_files import load_model, model_identity
+from lookwise.room.coding import Coded, NameClash, code_people
+from lookwise.room.joining import clock_of
+from lookwise.room.model_files import GEOMETRY, SHIPPED, load_model, model_identity
 from lookwise.room.overlay import Drawing
 from lookwise.room.people import (
     People,
@@ -35,10 +32,11 @@ from lookwise.room.people import (
     one_after_another,
     people_in_keypoints,
     people_in_pixels,
-    people_in_store,
 )
-from lookwise.room.setup import FileOption, Setup
-from lookwise.room.stored import human_hashes, stored_run
+from lookwise.room.regions import as_labelme, drawn_size
+from lookwise.room.setup import FileOption, Setup, read_setup
+from lookwise.room.stored import parts_of, room_result, stored_people
+from lookwise.room.work import RoomEdits, gather_work
 
 _OVERLAY_SHARE = 0.15
 
@@ -73,6 +71,8 @@ class RoomResult(RoomLooks):
     """The lines of names and corrections that could not be applied. `warnings` has them too."""
     overlay: Path | None = None
     skeleton: Path | None = None
+    kept: list[str] = field(default_factory=list)
+    """The options that were remembered from an earlier run."""
 
     @property
     def people(self) -> int:
@@ -86,16 +86,17 @@ def code_room(
     inputs: Inputs,
     out: str | Path,
     *,
-    model: str | Path = "default",
+    model: FileOption = None,
     regions: FileOption = None,
     names: FileOption = None,
     lens: FileOption = None,
     start: datetime | str | None = None,
-    join: bool = False,
-    stills: bool = False,
+    join: bool | None = None,
+    stills: bool | None = None,
     overlay: bool = False,
     skeleton: bool = False,
     fps: float | None = None,
+    forget: Collection[str] = (),
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -103,6 +104,7 @@ def code_room(
     """Estimate everyone's gaze and its target, and write the tables of each input.
 
     The files in a recording's `<stem>.human/` folder are applied as well, and never changed.
+    Each recording remembers its options, and one that is None stays as in its last run.
 
     Parameters
     ----------
@@ -123,42 +125,56 @@ def code_room(
         Also write a copy with cones and targets, or a drawing of them with no pixel of the room.
     fps
         The frame rate of keypoint files, which hold no times. Videos have their own.
-    workers, scheduler
+    forget, workers, scheduler
         As in `code_screen`.
     """
     if fps is not None and not 0 < fps <= 1000:
         raise UsageError("The frame rate must be above 0 and at most 1000.")
     if join and stills:
         raise UsageError("Unrelated pictures cannot be joined. Leave out --join or --stills.")
-    setup = Setup(fps=fps).updated(model, regions, names, lens, start)
-    load_model(setup.model)
-    found = _find(inputs, out)
-    parts = _by_folder(found) if join else {recording: [recording] for recording in found}
+    given = read_setup(regions, names, lens, start) | {"fps": fps, "stills": stills}
+    choices = Choices(Setup.defaults() | {"join": None}, given, forget)
+    found = with_hashes(_find(inputs, out))
+    joined = found if join else []
+    if join is None and not choices.forgets("join"):
+        joined = _joined_before(found, as_paths(inputs))
+    parts = _by_folder(joined) | {one: [one] for one in found if not join and one not in joined}
+    if not parts:
+        raise UsageError("There is no video or keypoint file to join.")
     check_is_of_one(len(parts), names, start)
+    given["model"] = _model_option(model, Path(out))
+    parts = dict(zip(place(list(parts), "room"), parts.values(), strict=True))
 
     def job(recording: Recording, work: Work) -> RoomResult:
-        with recording.lock(work.check):
+        with recording.result.lock(work.check):
             return code(recording, work)
 
     def code(recording: Recording, work: Work) -> RoomResult:
-        recording.check_place()
-        paths = [part.path for part in parts[recording]]
+        result, paths = recording.result, [part.path for part in parts[recording]]
+        setup, kept = recording.earlier_options(Setup).changed_by(choices)
         share = (1 - _OVERLAY_SHARE * (overlay + skeleton)) / len(paths)
-        seen = [
-            people_in_keypoints(part, stills=stills, fps=fps)
-            if is_keypoint_input(part.path)
-            else people_in_pixels(part, work.part(share), stills=stills)
-            for part in parts[recording]
-        ]
-        people = one_after_another(seen, paths) if join else seen[0]
-        result, coded, facts = _code(recording, people, setup)
-        recording.write_run("room", result.tables(), **facts)
+        if paths == [recording.path]:
+            people = _watch(recording, setup, work.part(share))
+        else:
+            files = zip(parts_of(result, paths), parts[recording], strict=True)
+            seen = [
+                _watch(replace(one, hashes=part.hashes), setup, work.part(share))
+                for one, part in files
+            ]
+            people, kept = (
+                one_after_another(seen, paths, result),
+                kept if join else [*kept, "--join"],
+            )
+        settings = recording.settings("room", people.source, setup)
+        written, coded = _write_tables(recording, people, setup, settings)
         drawing, drawn = Drawing(people, coded, recording, work.part(_OVERLAY_SHARE)), {}
         if overlay:
-            drawn["overlay"] = recording.drawing(OVERLAY) or drawing.write_overlay(paths)
+            drawn["overlay"] = result.drawing(OVERLAY) or drawing.write_overlay(paths)
         if skeleton:
-            drawn["skeleton"] = recording.drawing(SKELETON) or drawing.write_skeletons(SKELETON)
-        return replace(result, overlay=drawn.get("overlay"), skeleton=drawn.get("skeleton"))
+            drawn["skeleton"] = result.drawing(SKELETON) or drawing.write_skeletons(SKELETON)
+        return replace(
+            written, overlay=drawn.get("overlay"), skeleton=drawn.get("skeleton"), kept=kept
+        )
 
     return run_batch(list(parts), job, workers=workers, scheduler=scheduler, progress=progress)
 
@@ -171,31 +187,33 @@ def update_room(
     names: FileOption = None,
     lens: FileOption = None,
     start: datetime | str | None = None,
+    forget: Collection[str] = (),
 ) -> RoomResult:
     """Code a stored result again from its `<stem>.run.json` and observations, without the video.
 
     It applies `<stem>.human/` as it now is. An option replaces that of the earlier run, and the
-    others are kept. Overlays that would no longer match are deleted.
+    others are kept, unless `forget` names them. Overlays that would no longer match are deleted.
     """
-    recording, _ = stored_run(Path(run_file))
-    with recording.lock():
-        _, run = stored_run(Path(run_file))  # another run may have written it meanwhile
-        try:
-            setup = Setup.from_json(run["settings"]).updated(model, regions, names, lens, start)
-            result, _, facts = _code(recording, stored_people(recording, run), setup)
-        except (FileNotFoundError, KeyError) as error:
-            cause = "its stored observations are absent or incomplete"
-            raise InputError(run_file, cause, "Run `lookwise room` on the input again") from error
-        recording.write_run("room", result.tables(), amending=True, **facts)
-    return result
+    result = room_result(Path(run_file))
+    given = read_setup(regions, names, lens, start) | {"model": _model_option(model, result.out)}
+    # The rate and --stills went into the observations.
+    defaults = {k: value for k, value in Setup.defaults().items() if k not in ("fps", "stills")}
+    with result.lock():
+        settings = result.settings()
+        setup, kept = result.options(Setup).changed_by(Choices(defaults, given, forget))
+        path, hashes = result.locate(settings.input.path), settings.input.hashes
+        people = stored_people(result)
+        if people.source.hashes != hashes:
+            remedy = "Run `lookwise room` on the input again"
+            raise InputError(result.observations, "they are of another input", remedy)
+        written, _ = _write_tables(
+            Recording(path, result.name, result.out), people, setup, settings
+        )
+    return replace(written, kept=kept)
 
 
-def stored_people(recording: Recording, run: dict[str, Any]) -> People:
-    """Read the observations of a result, which may be of several files."""
-    paths = [Path(part["path"]) for part in run["input"].get("parts", [])]
-    parts = _parts(recording, paths) or [recording]
-    seen = [people_in_store(part.file(OBSERVATIONS)) for part in parts]
-    return one_after_another(seen, paths) if paths else seen[0]
+def code_again(result: Result) -> None:
+    update_room(result.run_file)
 
 
 def check_is_of_one(recordings: int, names: FileOption, start: datetime | str | None) -> None:
@@ -203,30 +221,59 @@ def check_is_of_one(recordings: int, names: FileOption, start: datetime | str | 
         raise UsageError(f"A start time or a names file is of one recording, not of {recordings}.")
 
 
-def _code(
-    recording: Recording, people: People, setup: Setup
-) -> tuple[RoomResult, Coded, dict[str, Any]]:
-    hashes = human_hashes(recording)
-    coded = code_people(people, load_model(setup.model), setup, recording.file(HUMAN))
-    measured = RoomLooks.of(recording, coded.looks, setup.start, coded.warnings)
+def _model_option(model: FileOption, out: Path) -> str | ModelCopy | None:
+    """Check a model, and keep a copy of it unless it comes with lookwise."""
+    if model is None or model in (*SHIPPED, GEOMETRY):
+        return None if model is None else str(model)
+    load_model(model)
+    return keep_model(Path(model), out)
+
+
+def _watch(recording: Recording, setup: Setup, work: Work) -> People:
+    if is_keypoint_input(recording.path):
+        return people_in_keypoints(recording, stills=setup.stills, fps=setup.fps)
+    return people_in_pixels(recording, work, stills=setup.stills)
+
+
+def _write_tables(
+    recording: Recording, people: People, setup: Setup, settings: Settings
+) -> tuple[RoomResult, Coded]:
+    result, now = recording.result, clock_of(settings.input)
+    hashes, earlier = result.human_hashes(), result.remembered() or settings
+    edits = RoomEdits(result, result.journal(settings))
+    size = people.size or drawn_size(setup.regions)
+    work = gather_work(edits, setup, size, clock_of(earlier.input), now)
+    model = result.model_file(setup.model) if isinstance(setup.model, ModelCopy) else setup.model
+    try:
+        coded = code_people(people, load_model(model), setup, work)
+    except NameClash as error:
+        raise InputError(result.run_file, str(error), "Rename one") from error
+    warnings = [*coded.warnings, *edits.journal.notes]
+    measured = RoomLooks.of(recording, coded.looks, setup.start, [*recording.notes, *warnings])
     count = len(people.frames.number)
-    result = RoomResult(
+    written = RoomResult(
         **vars(measured), gaze=coded.gaze, frame_count=count, unmatched=coded.unmatched
     )
-    facts = {
-        "identity": people.identity,
-        "models": people.models | {"gaze": model_identity(setup.model)},
-        "settings": {"stills": people.frames.unrelated} | setup.to_json(),
-        "warnings": coded.warnings,
-        "keypoint_source": people.keypoint_source,
-        "sides": "image",
-        "picture_size": coded.size,
-        "people": coded.people,
-        "regions": list(dict.fromkeys(r.name for r in coded.regions if r.is_target)),
-        "human_files": hashes,
-        "unmatched": list(map(asdict, coded.unmatched)),
-    }
-    return result, coded, facts
+    used = setup.model_dump(mode="json", exclude={"clocks"})
+    used |= {"model": str(setup.model), "stills": people.frames.unrelated}
+    run = Run(
+        command="room",
+        input=settings.input,
+        models=people.models | {"gaze": model_identity(model)},
+        settings=SettingsUsed(**used),
+        sides="image",
+        keypoint_source=people.keypoint_source,
+        picture_size=coded.size,
+        people=coded.people,
+        regions=list(dict.fromkeys(region.name for region in coded.regions if region.is_target)),
+        unmatched=list(map(asdict, coded.unmatched)),
+        human_files=hashes,
+        warnings=warnings,
+    )
+    drawn = as_labelme(coded.regions, coded.size) if edits.journal.standing(Shape) else None
+    settings = settings.but(options=setup.but(clocks=work.clocks).model_dump(mode="json"))
+    result.publish(run, {**written.tables(), REGIONS_IN_USE: drawn}, settings, [hashes])
+    return written, coded
 
 
 def _find(inputs: Inputs, out: str | Path) -> list[Recording]:
@@ -241,17 +288,22 @@ def _find(inputs: Inputs, out: str | Path) -> list[Recording]:
     return find_recordings(inputs, out, MEDIA_SUFFIXES | {".json"}, is_openpose_folder, is_input)
 
 
+def _joined_before(found: Sequence[Recording], named: Collection[Path]) -> list[Recording]:
+    """Give the files of the folders that an earlier run joined, but none that is named itself."""
+    parts = hashes_of_joined(found[0].out) if found else set()
+    inside = [one for one in found if one.path not in named and not is_photo(one.path)]
+    folders = {one.path.parent for one in inside if parts.intersection(one.hashes)}
+    return [one for one in inside if one.path.parent in folders]
+
+
 def _by_folder(found: Sequence[Recording]) -> dict[Recording, list[Recording]]:
     """Make one recording of the videos or keypoint files of each folder, named after it."""
     folders = defaultdict(list)
     for recording in sorted(found, key=lambda recording: natural_key(recording.path.name)):
         if not is_photo(recording.path):
-            folders[recording.path.absolute().parent].append(recording.path)
-    if not folders:
-        raise UsageError("There is no video or keypoint file to join.")
-    wholes = find_recordings(folders, found[0].out, (), lambda folder: True)
-    return {whole: _parts(whole, folders[whole.path]) for whole in wholes}
-
-
-def _parts(whole: Recording, paths: Sequence[Path]) -> list[Recording]:
-    return [Recording(path, path.name, whole.file(OBSERVATIONS)) for path in paths]
+            folders[recording.path.absolute().parent].append(recording)
+    wholes = find_recordings(folders, found[0].out, (), lambda folder: True) if folders else []
+    return {
+        replace(whole, hashes=tuple(sha for part in parts for sha in part.hashes)): parts
+        for whole, parts in zip(wholes, folders.values(), strict=True)
+    }

@@ -12,9 +12,10 @@ from lookwise.errors import UsageError
 from lookwise.media.frames import read_frames
 from lookwise.room.coding import straightened
 from lookwise.room.figures import Figures, directions, figures_of
+from lookwise.room.gaze import GazeModel
 from lookwise.room.model_files import load_model
 from lookwise.room.regions import MISSING, Size, parse_regions
-from lookwise.room.setup import FileOption, Setup
+from lookwise.room.setup import FileOption, Setup, read_setup
 from lookwise.room.smoothing import smooth_gaze
 from lookwise.room.targets import Scene
 from lookwise.vision.bodies.face import no_faces
@@ -62,7 +63,7 @@ def stream_room(
     `frames` is a video's path, or pairs of a time in ms and either an RGB picture of bytes or
     people × 17 × 3 keypoints. The options are those of `code_room`.
     """
-    watcher = _Watcher(Setup().updated(model, regions, lens=lens))
+    watcher = _Watcher(Setup(**read_setup(regions, lens=lens)), load_model(model))
     pairs = _video(Path(frames)) if isinstance(frames, str | Path) else frames
     return (watcher.step(n, time_ms, np.asarray(seen)) for n, (time_ms, seen) in enumerate(pairs))
 
@@ -76,8 +77,8 @@ def _video(path: Path) -> Iterator[tuple[float, Array]]:
 
 
 class _Watcher:
-    def __init__(self, setup: Setup) -> None:
-        self._setup, self._model, self._lens = setup, load_model(setup.model), setup.the_lens()
+    def __init__(self, setup: Setup, model: GazeModel) -> None:
+        self._setup, self._model, self._lens = setup, model, setup.the_lens()
         self._follower, self._tracker = BodyFollower(PoseNetwork()), Tracker()
         self._past: deque[tuple[float, Figures, Ints]] = deque()
         self._fit_regions(None)

@@ -1,80 +1,69 @@
 """What humans said of a screen recording in `review`: looks, the face, mirroring and exclusion."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lookwise.codes.arrays import Floats
+from lookwise.codes.intervals import rows_at
 from lookwise.codes.looks import frame_offsets
 from lookwise.codes.sides import OPPOSITE
-from lookwise.results.journal import Edit, Journal, read_journal
-from lookwise.results.recordings import HUMAN, Recording
+from lookwise.results.edits import Coding, Edit, Exclusion, FaceChoice, MirrorMark, WithLooks
+from lookwise.results.journal import Journal
+from lookwise.results.records import HumanSummary
 from lookwise.screen.participant import FaceHint
 
-EDITS = f"{HUMAN}/edits.jsonl"
-CODING = ("code", "accept")
-"""The kinds of edit that hold `looks`, and the `mirrored` by which the page named the sides."""
 FACE_GONE = "the face that was picked in review is no longer found"
-
-Span = dict[str, Any]
-"""`target, onset_ms, offset_ms, reason`, in the participant's sides."""
+_COLUMNS = ["target", "onset_ms", "offset_ms", "reason", "source", "mirrored", "kind"]
 
 
 @dataclass(frozen=True)
 class HumanWork:
     journal: Journal = Journal()  # noqa: RUF009 (frozen)
 
-    @classmethod
-    def read(cls, recording: Recording, input_sha256: str) -> "HumanWork":
-        return cls(read_journal(edits_file(recording), input_sha256))
-
     @property
     def face(self) -> FaceHint | None:
-        edit = self.journal.latest("face")
-        return None if edit is None else FaceHint(edit["x"], edit["y"], edit["time_ms"])
+        edit = self.journal.latest(FaceChoice)
+        return None if edit is None else FaceHint(edit.x, edit.y, edit.time_ms)
 
     @property
     def excluded(self) -> str:
         """The reason, or nothing."""
-        return str((self.journal.latest("excluded") or {}).get("reason", ""))
+        edit = self.journal.latest(Exclusion)
+        return "" if edit is None else edit.reason
 
     def face_alone(self) -> "HumanWork":
         """Give the choice of face without any code, for a check of the machine's own work."""
-        return HumanWork(Journal(self.journal.standing("face")))
+        return HumanWork(Journal(self.journal.standing(FaceChoice)))
 
     def over(
         self, labels: pd.DataFrame | None, time_ms: Floats, mirrored: bool, layout: str
     ) -> pd.DataFrame | None:
         """Lay the reviewed looks over those of a coding file, in the participant's sides."""
-        if not self.journal.edits:
-            return labels
-        given = [] if labels is None else labels.fillna({"reason": ""}).to_dict("records")
-        spans = [_turned(span, span.get("mirrored"), mirrored) for span in given]
-        spans += spans_of(self.journal.standing(*CODING), mirrored)
+        layers = [] if labels is None else [_renamed_sides(labels, mirrored)]
+        if edits := self.journal.standing(Coding):
+            layers.append(looks_in(edits, mirrored))
+        if not layers:
+            return None
+        looks = pd.concat(layers, ignore_index=True).fillna({"reason": ""})
         if layout == "single":
-            spans = [s | {"target": "on"} if s["target"] in OPPOSITE else s for s in spans]
+            looks = looks.replace({"target": dict.fromkeys([*OPPOSITE, "center"], "on")})
         else:
-            spans = [span for span in spans if span["target"] != "on"]
-        return flattened(spans, time_ms) if spans else None
+            looks = looks[looks["target"] != "on"]
+        return flattened(looks, time_ms) if edits else looks
 
     def notes(self, mirrored: bool, stated: bool | None, layout: str) -> list[str]:
         """Say what was not applied as it was made. `stated` is the command's own mirroring."""
-        edits, notes = self.journal.standing(*CODING), list(self.journal.notes)
-        targets = [
-            (span["target"], edit["mirrored"] != mirrored)
-            for edit in edits
-            for span in edit["looks"]
-        ]
-        if turned := sum(target in OPPOSITE and other for target, other in targets):
+        edits, notes = self.journal.standing(Coding), list(self.journal.notes)
+        looks = [(look.target, edit.mirrored) for edit in edits for look in edit.looks]
+        if turned := sum(target in OPPOSITE and then != mirrored for target, then in looks):
             notes.append(
                 f"The mirroring has changed since {turned} looks were coded in review. They point "
                 "the same way in the picture as before, so their left and right are swapped."
             )
-        if layout != "single" and any(target == "on" for target, _ in targets):
+        if layout != "single" and any(target == "on" for target, _ in looks):
             notes.append(
                 "Looks coded as on in review have no side. They are kept, and not applied."
             )
@@ -84,57 +73,50 @@ class HumanWork:
             )
         return notes
 
-    def summary(self, frames: pd.DataFrame, notes: Sequence[str]) -> dict[str, Any]:
+    def summary(self, frames: pd.DataFrame, notes: Sequence[str]) -> HumanSummary:
         """Give the `human` part of `run.json`, whose last warnings are the `notes`."""
-        mark = self.journal.latest("mirrored")
-        return {
-            "revision": self.journal.revision,
-            "coders": sorted({edit["coder"] for edit in self.journal.standing()}),
-            "checked": round(float((frames["source"] == "human").mean()), 4),
-            "mirror_mark": mark and mark["id"],
-            "excluded": self.excluded,
-            "notes": len(notes),
-        }
-
-
-def edits_file(recording: Recording) -> Path:
-    return recording.file(EDITS)
+        mark = self.journal.latest(MirrorMark)
+        return HumanSummary(
+            revision=self.journal.revision,
+            coders=sorted({edit.coder for edit in self.journal.standing(Edit)}),
+            checked=round(float((frames["source"] == "human").mean()), 4),
+            mirror_mark=None if mark is None else mark.id,
+            excluded=self.excluded,
+            notes=len(notes),
+        )
 
 
 def marked_mirroring(works: Iterable[HumanWork], stated: bool | None) -> bool | None:
     """Give the latest mark among the clips of one visit, or else what the command was told."""
-    marks = [mark for work in works if (mark := work.journal.latest("mirrored"))]
-    return bool(max(marks, key=lambda mark: mark["at"])["mirrored"]) if marks else stated
+    marks = [mark for work in works if (mark := work.journal.latest(MirrorMark))]
+    return max(marks, key=lambda mark: mark.at).mirrored if marks else stated
 
 
-def spans_of(edits: Iterable[Edit], mirrored: bool) -> list[Span]:
-    """Give the edits' looks in order, each with its `kind`, for this mirroring."""
-    return [
-        _turned(span, edit["mirrored"], mirrored) | {"kind": edit["kind"]}
-        for edit in edits
-        for span in edit["looks"]
+def looks_in(edits: Iterable[WithLooks], mirrored: bool) -> pd.DataFrame:
+    """Give the edits' looks in order, each with its edit's `kind`, named for this mirroring."""
+    rows = [
+        dict(look, mirrored=edit.mirrored, kind=edit.kind) for edit in edits for look in edit.looks
     ]
+    return _renamed_sides(pd.DataFrame(rows, columns=_COLUMNS), mirrored)
 
 
-def _turned(span: Mapping[Any, Any], coded_as_mirrored: bool | None, mirrored: bool) -> Span:
+def _renamed_sides(looks: pd.DataFrame, mirrored: bool) -> pd.DataFrame:
     """A coder sees which way the eyes point in the picture, and that outlasts any renaming.
 
-    None is for a side that was not read off the picture.
+    A look's own `mirrored` is empty where its side was not read off the picture.
     """
-    swap = OPPOSITE if coded_as_mirrored not in (None, mirrored) else {}
-    return {**span, "target": swap.get(span["target"], span["target"])}
+    if "mirrored" not in looks:
+        return looks
+    swapped = looks["mirrored"].isin([not mirrored])
+    return looks.assign(target=looks["target"].mask(swapped, looks["target"].replace(OPPOSITE)))
 
 
-def flattened(spans: Sequence[Span], time_ms: Floats) -> pd.DataFrame:
-    """Give looks of whole frames that do not overlap, where a later span covers an earlier."""
-    kinds: dict[tuple[str, str], int] = {}
-    codes = np.full(len(time_ms), -1)
-    ends = np.array([(span["onset_ms"], span["offset_ms"]) for span in spans]).reshape(-1, 2)
-    # Half a ms forgives times that were rounded.
-    for span, (first, stop) in zip(spans, np.searchsorted(time_ms, ends - 0.5), strict=True):
-        codes[first:stop] = kinds.setdefault((span["target"], span["reason"]), len(kinds))
-    starts = np.flatnonzero(np.diff(codes, prepend=-2))
+def flattened(looks: pd.DataFrame, time_ms: Floats) -> pd.DataFrame:
+    """Give looks of whole frames that do not overlap, where a later look covers an earlier."""
+    rows = rows_at(time_ms, looks)
+    kinds = np.append(looks.groupby(["target", "reason"]).ngroup().to_numpy(), -1)[rows]
+    starts = np.flatnonzero(np.diff(kinds, prepend=-2))
     edges = np.append(time_ms[starts], frame_offsets(time_ms)[-1])
-    coded, names = codes[starts] >= 0, list(kinds)
-    looks = pd.DataFrame([names[n] for n in codes[starts][coded]], columns=["target", "reason"])
-    return looks.assign(onset_ms=edges[:-1][coded], offset_ms=edges[1:][coded])
+    coded = rows[starts] >= 0
+    flat = looks.iloc[rows[starts][coded]][["target", "reason"]].reset_index(drop=True)
+    return flat.assign(onset_ms=edges[:-1][coded], offset_ms=edges[1:][coded])

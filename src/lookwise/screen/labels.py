@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from lookwise.codes.arrays import Floats, Ints
-from lookwise.codes.looks import ROUNDING_MS
+from lookwise.codes.intervals import rows_at
 from lookwise.codes.sides import Mirroring
 from lookwise.screen.calibration import CENTRE, UNKNOWN
 
@@ -37,14 +37,3 @@ def with_labels(frames: pd.DataFrame, labels: pd.DataFrame | None) -> pd.DataFra
         told = np.isin(looks, ("left", "right", "away")) | ((looks == "on") & (look == "away"))
         frames.loc[coded, f"p_{look}"] = np.where(told, looks == look, np.nan)
     return frames
-
-
-def rows_at(time_ms: Floats, labels: pd.DataFrame, slack_ms: float = 0) -> Ints:
-    """Give the row of the look, less `slack_ms` at each end, that holds each time, or -1."""
-    if labels.empty:
-        return np.full(len(time_ms), -1)
-    onsets, offsets = (labels[end].to_numpy(float) for end in ("onset_ms", "offset_ms"))
-    order, time_ms = np.argsort(onsets), time_ms + ROUNDING_MS
-    rows = order[(np.searchsorted(onsets[order], time_ms, side="right") - 1).clip(0)]
-    inside = (time_ms >= onsets[rows] + slack_ms) & (time_ms < offsets[rows] - slack_ms)
-    return np.where(inside, rows, -1)

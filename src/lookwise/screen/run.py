@@ -1,32 +1,31 @@
 """`lookwise screen`: from webcam videos to result files."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
-
-from lookwise.codes.arrays import Picture
-from lookwise.codes.sides import Mirroring
+from lookwise.codes.arrays import Floats, Picture
+from lookwise.errors import InputError
 from lookwise.formats.model import ReadOptions
 from lookwise.media.index import MEDIA_SUFFIXES
 from lookwise.parallel.batch import Batch, Progress, Work, run_batch
-from lookwise.results.files import sha256_of
-from lookwise.results.recordings import OVERLAY, Inputs, Recording, find_recordings
+from lookwise.results.options import Choices
+from lookwise.results.placing import place, with_hashes
+from lookwise.results.recordings import Inputs, Recording, find_recordings
+from lookwise.results.records import Source
+from lookwise.results.result import OVERLAY, keep_model
 from lookwise.screen.calibration import Layout
 from lookwise.screen.coder import LabModel
-from lookwise.screen.frame_tables import looks_of
-from lookwise.screen.human import HumanWork
 from lookwise.screen.label_files import match_labels, read_labels
 from lookwise.screen.learning.crop_network import CropNetwork, cut_crops, find_regions
-from lookwise.screen.maturity import MATURITY_MODEL
 from lookwise.screen.model_files import load_model
+from lookwise.screen.options import Labels, ScreenOptions
 from lookwise.screen.overlay import write_screen_overlay
 from lookwise.screen.participant import FaceHint
-from lookwise.screen.quality import Quality
-from lookwise.screen.ranking import DOUBTS, error_chances, rank_stretches
-from lookwise.screen.stored import keep_given
-from lookwise.screen.time_model import TIME_MODEL
+from lookwise.screen.tables import ScreenResult, Watched, keep_chances, write_visit
 from lookwise.screen.visit import (
     Clip,
     CodedClip,
@@ -35,38 +34,25 @@ from lookwise.screen.visit import (
     code_visit,
     participant_rows,
 )
-from lookwise.vision.faces.observer import FaceObserver, face_models
+from lookwise.vision.faces.observer import FaceObserver
 from lookwise.vision.observations import observe
 
-_FORGOTTEN = (
-    "The run before this one was told that it is mirrored and this one was not, so left and right "
-    "have swapped. Give --mirrored again, or mark it in review, which lasts."
-)
-
-
-@dataclass(frozen=True)
-class ScreenResult:
-    """One recording's codes. Left and right are the participant's."""
-
-    recording: Recording
-    frames: pd.DataFrame
-    looks: pd.DataFrame
-    mirroring: Mirroring
-    quality: Quality
-    warnings: list[str]
+_OF_THE_STUDY = ("layout", "model")
+"""A new video takes these from the others of its run. The rest are of one camera or child."""
 
 
 def code_screen(
     inputs: Inputs,
     out: str | Path,
     *,
-    layout: Layout = "sides",
+    layout: Layout | None = None,
     mirrored: bool | None = None,
-    stills: bool = False,
+    stills: bool | None = None,
     face: FaceHint | None = None,
     labels: Inputs | None = None,
     reading: ReadOptions | None = None,
     model: str | Path | None = None,
+    forget: Collection[str] = (),
     overlay: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -74,105 +60,131 @@ def code_screen(
 ) -> Batch[ScreenResult]:
     """Code each frame of webcam videos or photos, and write the results into `out`.
 
+    Each recording remembers its options, from `layout` to `model`. One that is None stays as in
+    the recording's last run, and a result's `kept` lists those.
+
     Parameters
     ----------
     layout
         `sides` codes left, right and away. `single`, for one central stimulus, codes on and away.
     mirrored
-        Whether the camera mirrors the picture. None assumes that it does not.
+        Whether the camera mirrors the picture. By default it is assumed not to.
     stills
         Treat frames as unrelated pictures: no tracking, smoothing or calibration.
     face
-        The participant's face. None takes the youngest.
+        The participant's face. By default it is the youngest.
     labels
         Coding files, or folders of them, matched to the inputs by stem. Their looks are kept as
         given, and the coder learns from them. `reading` says how to read them.
     model
         A file that `train_screen` wrote. A network keeps labels, but does not learn from them.
+    forget
+        The names of options to set back to their defaults, or `all`.
     overlay
         Also write a copy of each input with the results drawn on it.
     workers, scheduler
         The number of local processes, or the address of a Dask scheduler whose workers see the
         same files. Neither changes the results.
     """
-    settings = ScreenSettings(layout, mirrored, stills, face)
-    file = None if model is None else load_model(model, settings)
-    trained = LabModel() if file is None else file.model
-    passes = 1 + overlay + isinstance(trained, CropNetwork)  # over the video
-
-    def job(recording: Recording, work: Work) -> ScreenResult:
-        with recording.lock(work.check):
-            return code(recording, work.part(1 / passes))
-
-    def code(recording: Recording, work: Work) -> ScreenResult:
-        seen = observe(recording, FaceObserver(stills), work)
-        human, hashes = None, {} if file is None else {"screen": file.sha256}
-        if recording.name in label_files:
-            human = read_labels(label_files[recording.name], seen, settings, reading)
-        reviewed = HumanWork.read(recording, seen.identity["sha256"])
-        clip = Clip(recording, seen, labels=human, human=reviewed)
-        coded = code_clip(clip, as_marked(settings, [clip]), trained, work)
-        keep_given(clip, coded.chances, model)
-        result = write_result(clip, coded, settings, hashes)
-        if overlay and not recording.drawing(OVERLAY):
-            write_screen_overlay(recording, coded.frames, coded.mirroring, work)
-        return result
-
+    given: dict[str, Any] = {"layout": layout, "mirrored": mirrored, "stills": stills, "face": face}
+    choices, load = Choices(_flat(ScreenOptions()), given, forget), cache(load_model)
+    _nested(choices.over({})[0])  # a wrong value is refused before any work
     recordings = find_recordings(inputs, out, MEDIA_SUFFIXES)
     label_files = {} if labels is None else match_labels(labels, recordings, reading)
+    codes_of = {one.path: label_files[one.name] for one in recordings if one.name in label_files}
+    file = None if model is None else load(Path(model))
+    recordings = place(with_hashes(recordings), "screen")
+    earlier = _earlier_options(recordings)
+    if model is not None and file is not None:
+        for stored in earlier.values():
+            file.check_fit(_nested(choices.over(stored)[0]).settings)
+        given["model"] = keep_model(Path(model), Path(out))
+
+    def job(recording: Recording, work: Work) -> ScreenResult:
+        with recording.result.lock(work.check):
+            return code(recording, work)
+
+    def code(recording: Recording, work: Work) -> ScreenResult:
+        result, stored = recording.result, _flat(recording.earlier_options(ScreenOptions))
+        if not result.exists():
+            stored = earlier.get(recording, stored)
+        if recording.path in codes_of:
+            stored["labels"] = None
+        values, kept = choices.over(stored)
+        options, trained = _nested(values), None
+        if options.model is not None:
+            trained = file or load(result.model_file(options.model))
+            trained.check_fit(options.settings)
+        network = trained.model if trained and isinstance(trained.model, CropNetwork) else None
+        work = work.part(1 / (1 + overlay + (network is not None)))  # for each pass over the video
+        seen = observe(recording, FaceObserver(options.settings.stills), work)
+        if (path := codes_of.get(recording.path)) is not None:
+            looks = read_labels(path, seen, options.settings, reading)
+            options = options.but(labels=Labels.of(path.name, looks))
+        _check_labels(recording, options)
+        watched = Watched(
+            recording, seen, recording.settings("screen", Source(**seen.identity), options)
+        )
+        chances = _chances(watched.clip(), options.settings, network, work) if network else None
+        keep_chances(result, chances)
+        (coded,) = write_visit([watched])
+        if overlay and not result.drawing(OVERLAY):
+            write_screen_overlay(recording, coded.frames, coded.mirroring, work)
+        return replace(coded, kept=kept)
+
     return run_batch(recordings, job, workers=workers, scheduler=scheduler, progress=progress)
 
 
-def code_clip(
-    clip: Clip, settings: ScreenSettings, model: LabModel | CropNetwork, work: Work | None = None
-) -> CodedClip:
+def _flat(options: ScreenOptions) -> dict[str, Any]:
+    return vars(options.settings) | {"labels": options.labels, "model": options.model}
+
+
+def _nested(values: dict[str, Any]) -> ScreenOptions:
+    settings = ScreenSettings(**{name: values[name] for name in vars(ScreenSettings())})
+    return ScreenOptions(settings=settings, labels=values["labels"], model=values["model"])
+
+
+def _earlier_options(recordings: Sequence[Recording]) -> dict[Recording, dict[str, Any]]:
+    """Give each recording's options. A new one gets those that the run's others agree on."""
+    earlier = {}
+    for recording in recordings:
+        with suppress(InputError):  # its own job says what is wrong
+            if recording.result.exists():
+                earlier[recording] = _flat(recording.earlier_options(ScreenOptions))
+    first = next(iter(earlier.values()), {})
+    shared = {
+        name: first[name]
+        for name in _OF_THE_STUDY
+        if first and all(options[name] == first[name] for options in earlier.values())
+    }
+    return {recording: earlier.get(recording, dict(shared)) for recording in recordings}
+
+
+def _check_labels(recording: Recording, options: ScreenOptions) -> None:
+    looks = options.labels.looks if options.labels else []
+    if options.settings.layout != "single" and any(look.target == "on" for look in looks):
+        cause = "its labels were given for a single stimulus, and have no sides"
+        raise InputError(recording.path, cause, "Give --labels again, or --forget labels")
+
+
+def code_clip(clip: Clip, settings: ScreenSettings, model: LabModel | CropNetwork) -> CodedClip:
     """Code one clip with a model of either kind. A network reads the video again."""
     if isinstance(model, LabModel):
         return code_visit([clip], settings, model)[0]
+    return code_visit([replace(clip, chances=_chances(clip, settings, model))], settings)[0]
+
+
+def _chances(
+    clip: Clip, settings: ScreenSettings, network: CropNetwork, work: Work | None = None
+) -> Floats:
+    settings = as_marked(settings, [clip])
     (rows,), _ = participant_rows([clip], settings)
-    regions, mirrored = find_regions(clip.seen, rows, model.region), bool(settings.mirrored)
+    regions, mirrored = find_regions(clip.seen, rows, network.region), bool(settings.mirrored)
 
     def crops() -> Iterator[Picture]:
-        for crop in cut_crops(clip.recording.path, regions, model.region, model.size, mirrored):
+        for crop in cut_crops(clip.recording.path, regions, network.region, network.size, mirrored):
             yield crop
             if work is not None:
                 work.advance(1 / len(rows))
 
-    return code_visit([replace(clip, chances=model.chances(crops(), mirrored))], settings)[0]
-
-
-def write_result(
-    clip: Clip,
-    coded: CodedClip,
-    settings: ScreenSettings,
-    models: Mapping[str, str] | None = None,
-) -> ScreenResult:
-    """Write one clip's tables and `run.json`. `models` has the hash of any trained model."""
-    recording, frames = clip.recording, coded.frames
-    time_ms = frames["time_ms"].to_numpy()
-    looks = looks_of(frames)
-    doubts = rank_stretches(time_ms, error_chances(frames))
-    mirroring = coded.mirroring
-    notes = clip.human.notes(mirroring.mirrored, settings.mirrored, settings.layout)
-    warnings = clip.seen.warnings + notes
-    forgotten = [_FORGOTTEN] * (settings.mirrored is None and _was_mirrored(recording, mirroring))
-    recording.write_run(
-        "screen",
-        {"frames.csv": frames, "looks.csv": looks, DOUBTS: doubts},
-        identity=clip.seen.identity,
-        models=face_models()
-        | {path.stem: sha256_of(path) for path in (MATURITY_MODEL, TIME_MODEL)}
-        | dict(models or {}),
-        settings=asdict(settings),
-        warnings=warnings,
-        sides=mirroring.as_record(),
-        calibration=asdict(coded.screen),
-        quality=asdict(coded.quality),
-        human_frames=int((frames["source"] == "human").sum()),
-        human=clip.human.summary(frames, notes),
-    )
-    return ScreenResult(recording, frames, looks, mirroring, coded.quality, warnings + forgotten)
-
-
-def _was_mirrored(recording: Recording, now: Mirroring) -> bool:
-    return not now.mirrored and recording.earlier_run().get("settings", {}).get("mirrored") is True
+    return network.chances(crops(), mirrored)

@@ -7,9 +7,8 @@ on the video alone and are observed apart, so the number of workers changes noth
 import hashlib
 import json
 import zipfile
-import zlib
 from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,15 +20,17 @@ from lookwise.errors import InputError, WorkerDied
 from lookwise.media.frames import times_from_first
 from lookwise.media.index import unreadable
 from lookwise.parallel.batch import Work
+from lookwise.results.archives import ZIP_DAMAGE
 from lookwise.results.files import SCRATCH_SUFFIX, sha256_of, write_json
-from lookwise.results.recordings import OBSERVATIONS, Recording
+from lookwise.results.recordings import Recording
+from lookwise.results.zipped import size_of
 from lookwise.vision.watching import Assignment, Observer
 
 STORE_VERSION = 1
 _INDEX = "index.json"
 _MOST_CORES = 4  # for one chunk: the networks are too small to use more
 _WIDE = ("candidates.shape", "candidates.features")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, KeyError, NotImplementedError)
+_DAMAGE = (*ZIP_DAMAGE, ValueError, KeyError)
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ class Observations:
     identity: dict[str, Any]
     """The input's size, hash, frame count and first frame's offset, for `run.json`."""
     warnings: list[str]
+    models: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each network that made them."""
 
     @property
     def time_ms(self) -> Floats:
@@ -80,13 +83,11 @@ def observe(
     recording: Recording, observer: Observer, work: Work, *, without: Collection[str] = ()
 ) -> Observations:
     """Fill the chunks that the recording's store lacks, and read it whole."""
-    path, folder = recording.path, recording.file(OBSERVATIONS)
-    if not path.is_file():
+    path, folder = recording.path, recording.result.observations
+    if (size := size_of(path)) is None:
         raise InputError(path, "no such file", "Check the path")
-    with recording.lock(work.check):
-        recording.check_place()
-        size = path.stat().st_size
-        identity = {"bytes": size, "sha256": sha256_of(path)}
+    with recording.result.lock(work.check):
+        identity = {"bytes": size, "sha256": next(iter(recording.hashes), None) or sha256_of(path)}
         key = {"store_version": STORE_VERSION, "input": identity, "observer": observer.signature}
         if is_stored(folder, key):
             work.advance(1)
@@ -200,4 +201,5 @@ def _read(folder: Path, without: Collection[str]) -> Observations:
         warnings.append(f"{index['frames'] - count} damaged frames could not be decoded.")
     offset_ms = float(frames["container_ms"][0]) if count else 0.0
     identity = index["input"] | {"frames": count, "first_frame_offset_ms": offset_ms}
-    return Observations(frames, candidates | on_disk, identity, warnings)
+    models = index.get("observer", {}).get("models", {})  # a keypoint file has no observer
+    return Observations(frames, candidates | on_disk, identity, warnings, models)

@@ -18,6 +18,7 @@ from lookwise.errors import InputError, UsageError
 from lookwise.media.frames import Frame, read_frames
 from lookwise.media.index import Chunk, VideoIndex, index_video
 from lookwise.results.files import atomic
+from lookwise.results.zipped import size_of
 from lookwise.vision.body_estimator import Crowded
 from lookwise.vision.networks import on_cores
 
@@ -78,11 +79,11 @@ class Assignment:
 
     @contextmanager
     def _unchanged(self) -> Iterator[None]:
-        if not self.video.is_file():
+        if size_of(self.video) is None:
             remedy = "Keep the videos and the results on a disk that all workers share"
             raise InputError(self.video, "a worker does not find it", remedy)
         yield
-        if self.video.stat().st_size != self.size:
+        if size_of(self.video) != self.size:
             raise InputError(self.video, "it changed while it was read", "Run this again")
 
 

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lookwise.codes.shapes import MALFORMED
-from lookwise.errors import InputError
+from lookwise.errors import MALFORMED, InputError
 from lookwise.formats.poses.coco import read_results
 from lookwise.formats.poses.layouts import LayoutError, check_plausible
 from lookwise.formats.poses.mmpose import is_mmpose, read_mmpose

@@ -12,8 +12,8 @@ import ijson
 import numpy as np
 
 from lookwise.codes.arrays import Floats, Ints
-from lookwise.codes.shapes import parse_json
 from lookwise.errors import InputError
+from lookwise.results.files import parse_json
 
 _LARGE_BYTES = 20_000_000  # parsed whole, JSON takes ten times its size
 _NUMBERED = re.compile(r"(.*?)(\d{1,15})(\D*)")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lookwise.codes.arrays import Array, Bools, Ints
+from lookwise.codes.intervals import rows_at
 from lookwise.codes.looks import frame_offsets
 from lookwise.codes.sides import Mirroring
 from lookwise.codes.timeline import Timeline
@@ -20,7 +21,7 @@ from lookwise.results.recordings import Inputs
 from lookwise.screen.calibration import Layout
 from lookwise.screen.coder import LabModel
 from lookwise.screen.label_files import read_labels
-from lookwise.screen.labels import rows_at, teaching_looks
+from lookwise.screen.labels import teaching_looks
 from lookwise.screen.learning.adaptation import contradicts
 from lookwise.screen.track import FaceTrack, make_track
 from lookwise.screen.visit import (

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from lookwise.codes.portable import FORBIDDEN_IN_NAMES
+from lookwise.results.files import FORBIDDEN_IN_NAMES
 
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 # A browser adds " (1)" to a file that is downloaded twice.
@@ -54,3 +54,8 @@ def protocol_name(frame: str) -> str:
 def frame_index(frame: str) -> int:
     match = re.match(r"\d{1,9}", frame)
     return int(match[0]) if match else 0
+
+
+def recording_name(video: VideoName) -> str:
+    """The stem stays the video's, so that `agree` pairs it with a human's codes."""
+    return f"{video.response}/{video.stem}"

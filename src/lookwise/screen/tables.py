@@ -1,0 +1,143 @@
+"""A visit's tables, from its observations, settings and human work."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from lookwise.codes.arrays import Floats
+from lookwise.codes.sides import Mirroring
+from lookwise.errors import InputError
+from lookwise.results.files import atomic, sha256_of
+from lookwise.results.recordings import Recording
+from lookwise.results.records import RUN_AGAIN, Run, Settings, SettingsUsed, Sides, Verdict
+from lookwise.results.result import Result
+from lookwise.screen.calibration_check import check_calibration
+from lookwise.screen.coder import LabModel
+from lookwise.screen.frame_tables import looks_of
+from lookwise.screen.human import HumanWork
+from lookwise.screen.maturity import MATURITY_MODEL
+from lookwise.screen.model_files import load_model
+from lookwise.screen.options import ScreenOptions
+from lookwise.screen.quality import Quality
+from lookwise.screen.ranking import DOUBTS, error_chances, rank_stretches
+from lookwise.screen.time_model import TIME_MODEL
+from lookwise.screen.visit import Clip, code_visit
+from lookwise.vision.observations import Observations, read_observations
+
+_CHANCES = "chances.npy"
+"""Among the observations: what a trained network read in each frame."""
+
+
+@dataclass(frozen=True)
+class ScreenResult:
+    """One recording's codes. Left and right are the participant's."""
+
+    recording: Recording
+    frames: pd.DataFrame
+    looks: pd.DataFrame
+    mirroring: Mirroring
+    quality: Quality
+    warnings: list[str]
+    kept: list[str] = field(default_factory=list)
+    """The options that were remembered from an earlier run."""
+
+
+@dataclass(frozen=True)
+class Watched:
+    """A clip whose observations are stored, and the settings to code it with."""
+
+    recording: Recording
+    seen: Observations
+    settings: Settings
+
+    @property
+    def options(self) -> ScreenOptions:
+        return self.recording.result.options(ScreenOptions, self.settings)
+
+    def clip(self) -> Clip:
+        """Give all that the coder takes, with the human work as it now is."""
+        result, options = self.recording.result, self.options
+        has_chances = options.model is not None and is_from_network(result)
+        return Clip(
+            self.recording,
+            self.seen,
+            known=options.known,
+            labels=None if options.labels is None else options.labels.table(),
+            chances=np.load(result.observations / _CHANCES) if has_chances else None,
+            human=HumanWork(result.journal(self.settings)),
+        )
+
+
+def code_again(result: Result) -> None:
+    """Write the tables of a stored result, and of the other clips of its visit."""
+    clips = []
+    for clip in result.visit():
+        settings, seen = clip.settings(), read_observations(clip.observations)
+        if seen.identity["sha256"] != settings.input.sha256:
+            raise InputError(clip.observations, "they are of another video", RUN_AGAIN)
+        recording = Recording(clip.locate(settings.input.path), clip.name, clip.out)
+        clips.append(Watched(recording, seen, settings))
+    write_visit(clips)
+
+
+def write_visit(visit: Sequence[Watched]) -> list[ScreenResult]:
+    """Code the clips of one visit together, and write the tables and records of each."""
+    human = [one.recording.result.human_hashes() for one in visit]
+    clips, options = [one.clip() for one in visit], visit[0].options
+    models, lab_model = {path.stem: sha256_of(path) for path in (MATURITY_MODEL, TIME_MODEL)}, None
+    if options.model is not None:
+        models["screen"] = options.model.sha256
+        if clips[0].chances is None:
+            lab_model = _lab_model(visit[0])
+    codes = code_visit(clips, options.settings, lab_model)
+    check = check_calibration(clips, options.settings, codes[0].mirroring, lab_model)
+    results = []
+    for one, clip, coded, own_human in zip(visit, clips, codes, human, strict=True):
+        frames, mirroring, used = coded.frames, coded.mirroring, one.options.settings
+        looks = looks_of(frames)
+        doubts = rank_stretches(frames["time_ms"].to_numpy(), error_chances(frames))
+        notes = clip.human.notes(mirroring.mirrored, used.mirrored, used.layout)
+        run = Run(
+            command="screen",
+            input=one.settings.input,
+            models=clip.seen.models | models,
+            settings=SettingsUsed(**asdict(used)),
+            sides=Sides.of(mirroring),
+            calibration=asdict(coded.screen),
+            calibration_check=check,
+            quality=Verdict(**asdict(coded.quality)),
+            human_files=own_human,
+            human_frames=int((frames["source"] == "human").sum()),
+            human=clip.human.summary(frames, notes),
+            warnings=clip.seen.warnings + notes,
+        )
+        tables = {"frames.csv": frames, "looks.csv": looks, DOUBTS: doubts}
+        settings = one.settings.but(options=one.options.model_dump(mode="json"))
+        one.recording.result.publish(run, tables, settings, human)
+        warnings = [*one.recording.notes, *run.warnings]
+        results.append(
+            ScreenResult(one.recording, frames, looks, mirroring, coded.quality, warnings)
+        )
+    return results
+
+
+def _lab_model(clip: Watched) -> LabModel:
+    result, copy = clip.recording.result, clip.options.model
+    assert copy is not None
+    if not isinstance(model := load_model(result.model_file(copy)).model, LabModel):
+        raise FileNotFoundError(2, "no such file", str(result.observations / _CHANCES))
+    return model
+
+
+def is_from_network(result: Result) -> bool:
+    return (result.observations / _CHANCES).is_file()
+
+
+def keep_chances(result: Result, chances: Floats | None) -> None:
+    """Store a network's probabilities, so that an edit needs no video. None removes them."""
+    if chances is None:
+        return (result.observations / _CHANCES).unlink(missing_ok=True)
+    with atomic(result.observations / _CHANCES) as scratch, scratch.open("wb") as stream:
+        np.save(stream, chances)
