@@ -1,22 +1,26 @@
 """A copy of a recording with the results drawn on it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
+from av.container import OutputContainer
 
-from lookwise.codes.arrays import Picture
+from lookwise.codes.arrays import Floats, Picture
 from lookwise.media.frames import read_frames
 from lookwise.media.index import is_photo
+from lookwise.media.sound import stream_sound
 from lookwise.results.files import atomic
 from lookwise.results.recordings import Recording
 from lookwise.results.result import OVERLAY
 
 Colour = tuple[int, int, int]
 _TICK = Fraction(1, 90_000)
+SOUND_RATE = 44_100
 
 
 def write_overlay(
@@ -32,7 +36,8 @@ def write_overlay(
             yield frame.container_ms, picture
 
     if not is_photo(recording.path):
-        return write_video(drawn(), recording.file(f"{OVERLAY}.mp4"))
+        sound = stream_sound(recording.path, SOUND_RATE)
+        return write_video(drawn(), recording.file(f"{OVERLAY}.mp4"), sound)
     path = recording.file(f"{OVERLAY}.jpg")
     ((_, picture),) = drawn()
     with atomic(path, locked=True) as scratch:
@@ -41,15 +46,20 @@ def write_overlay(
     return path
 
 
-def write_video(frames: Iterable[tuple[float, Picture]], path: Path) -> Path:
-    """Write (time in ms, picture) pairs as H.264, keeping the times from the first frame on."""
+def write_video(
+    frames: Iterable[tuple[float, Picture]], path: Path, sound: Iterable[Floats] = ()
+) -> Path:
+    """Write (time in ms, picture) pairs as H.264, keeping the times from the first frame on.
+
+    `sound` gives blocks of samples at `SOUND_RATE`, from the first frame on.
+    """
     with (
         atomic(path, locked=True) as scratch,
         av.open(f"file:{scratch.absolute()}", "w", "mp4") as container,
     ):
         stream = container.add_stream("libx264", options={"preset": "veryfast", "bf": "0"})
         stream.time_base = stream.codec_context.time_base = _TICK
-        first_ms, last_pts = None, -1
+        first_ms, last_pts, track = None, -1, _SoundTrack(container, iter(sound))
         for time_ms, picture in frames:
             if first_ms is None:
                 first_ms = time_ms
@@ -59,8 +69,33 @@ def write_video(frames: Iterable[tuple[float, Picture]], path: Path) -> Path:
             frame.pts = last_pts = max(round((time_ms - first_ms) / 1000 / _TICK), last_pts + 1)
             frame.time_base = _TICK
             container.mux(stream.encode(frame))
+            track.write_until(time_ms - first_ms)
         container.mux(stream.encode())
+        track.close()
     return path
+
+
+class _SoundTrack:
+    """Writes sound in step with the frames, so that neither piles up in memory."""
+
+    def __init__(self, container: OutputContainer, blocks: Iterator[Floats]) -> None:
+        self._container, self._written, self._stream = container, 0, None
+        if (first := next(blocks, None)) is not None:
+            self._stream = container.add_stream("aac", rate=SOUND_RATE, layout="mono")
+            self._blocks = chain([first], blocks)
+
+    def write_until(self, time_ms: float) -> None:
+        while self._stream is not None and self._written <= time_ms / 1000 * SOUND_RATE:
+            if (samples := next(self._blocks, None)) is None:
+                return
+            frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), "flt", "mono")
+            frame.sample_rate, frame.pts = SOUND_RATE, self._written
+            self._container.mux(self._stream.encode(frame))
+            self._written += len(samples)
+
+    def close(self) -> None:
+        if self._stream is not None:
+            self._container.mux(self._stream.encode())
 
 
 def draw_text(picture: Picture, text: str, at: tuple[float, float], colour: Colour) -> None:
