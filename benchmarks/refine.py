@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from lookwise.codes.doubts import rank_stretches
 from lookwise.codes.timeline import Timeline
 from lookwise.refinement.decoding import Refined, refine_frames
 from lookwise.refinement.icatcher_model import ObservationModel
 from lookwise.screen.frame_tables import confidences
-from lookwise.screen.ranking import rank_stretches
 from lookwise.screen.time_model import TimeModel
 from recipes.refine.fit import figures, fit, lesson_of, switches_a_minute
 from recipes.screen import fit_time_model

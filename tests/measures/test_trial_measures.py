@@ -9,7 +9,7 @@ from lookwise.errors import UsageError
 from lookwise.measures.looking import habituation_point
 from lookwise.measures.settings import Habituation, MeasureSettings
 from lookwise.measures.summary import summarise_trials
-from lookwise.measures.trials import NoSidesError, measure_trials, whole_recording
+from lookwise.measures.trials import NoSidesError, measure_targets, measure_trials, whole_recording
 
 L, R, A, M = "left", "right", "away", "missing"
 CODED = st.lists(st.tuples(st.sampled_from([L, R, A, M]), st.integers(1, 60)), min_size=1)
@@ -171,3 +171,12 @@ def test_a_recording_is_summed_up_over_the_trials_that_are_kept():
 def test_wrong_settings_are_refused(wrong):
     with pytest.raises(UsageError):
         MeasureSettings(**wrong)
+
+
+def test_a_rooms_unknown_is_missing_and_no_look():
+    rows = [("tv", 0, 1000), ("unknown", 1000, 4000)]
+    room = pd.DataFrame(rows, columns=["target", "onset_ms", "offset_ms"]).assign(person="Ada")
+    trials = pd.DataFrame({"trial": [1], "onset_ms": [0], "offset_ms": [4000]})
+    (row,) = measure_trials(room, trials).to_dict("records")
+    assert (row["looking_ms"], row["missing_ms"], row["longest_look"]) == (1000, 3000, "tv")
+    assert measure_targets(room, trials).set_index("target")["proportion"]["tv"] == 1

@@ -6,12 +6,12 @@ import pytest
 
 from lookwise.analysis.agree import agree
 from lookwise.analysis.convert import convert
+from lookwise.codes.doubts import STRETCH_MS
 from lookwise.codes.timeline import Timeline
 from lookwise.formats.model import ReadOptions
 from lookwise.refinement.decoding import refine_frames
 from lookwise.refinement.icatcher_model import icatcher_model
 from lookwise.refinement.run import refine
-from lookwise.screen.ranking import STRETCH_MS
 from lookwise.screen.time_model import default_time_model
 
 AT_30 = ReadOptions(fps=30)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lookwise.analysis.reading import read_codes
-from lookwise.codes.timeline import Timeline, timelines
+from lookwise.codes.timeline import Timeline, measured_timelines
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.finding import CodesFile, find_codes, match_names
 from lookwise.formats.model import Codes, ReadOptions, grouped
@@ -194,7 +194,7 @@ def _on_one_clock(
 
 
 def _pair_people(a: Codes, b: Codes) -> tuple[list[tuple[Timeline, Timeline]], list[str]]:
-    ours, theirs = timelines(a.looks), timelines(b.looks)
+    ours, theirs = measured_timelines(a.looks), measured_timelines(b.looks)
     names = match_names(ours, theirs)
     if len(ours) == len(theirs) == 1:
         names = dict(zip(ours, theirs, strict=True))

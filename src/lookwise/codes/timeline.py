@@ -80,3 +80,8 @@ class Timeline:
 def timelines(looks: pd.DataFrame) -> dict[str, Timeline]:
     """Give each person's timeline, in the order of the table."""
     return {str(who): Timeline.of(own) for who, own in looks.groupby("person", sort=False)}
+
+
+def measured_timelines(looks: pd.DataFrame) -> dict[str, Timeline]:
+    """Give `timelines` in which a room's `unknown` is `missing`: neither looking, nor away."""
+    return timelines(looks.assign(target=looks["target"].replace("unknown", "missing")))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from lookwise.codes.arrays import Array
 from lookwise.codes.sides import OPPOSITE
-from lookwise.codes.timeline import SIDES, Timeline, timelines
+from lookwise.codes.timeline import SIDES, Timeline, measured_timelines
 from lookwise.errors import UsageError
 from lookwise.measures.settings import MeasureSettings
 from lookwise.measures.statistics import ratio
@@ -84,7 +84,7 @@ def sample_trials(
     """
     settings = settings or MeasureSettings()
     step = 1000 / settings.rate_hz
-    people, records = timelines(looks), trials.to_dict("records")
+    people, records = measured_timelines(looks), trials.to_dict("records")
     check_samples(trials, settings.rate_hz, len(people))
     columns: dict[str, list[Any]] = {n: [] for n in ("person", "trial", "time_ms", "look", "role")}
     for person, timeline in people.items():

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lookwise.codes.looks import PARTICIPANT
-from lookwise.codes.timeline import SIDES, Timeline, timelines
+from lookwise.codes.timeline import SIDES, Timeline, measured_timelines
 from lookwise.errors import UsageError
 from lookwise.measures.listening import (
     REACTION_COLUMNS,
@@ -77,7 +77,7 @@ def measure_trials(
     records = trials.to_dict("records")
     if not sides and any(map(target_side_of, records)):
         raise NoSidesError("A trial's target_side")
-    people = timelines(looks) or {PARTICIPANT: Timeline.of(looks)}
+    people = measured_timelines(looks) or {PARTICIPANT: Timeline.of(looks)}
     rows = [_measure(line, trial, settings) for line in people.values() for trial in records]
     columns = [*_TOTALS]
     for _, _, name in rule_columns(settings):
@@ -174,7 +174,7 @@ def _window(trial: Trial, settings: MeasureSettings) -> tuple[float, float]:
 def measure_targets(looks: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
     """Give the time and number of looks at each target, in each trial, for each person."""
     rows = []
-    for person, timeline in timelines(looks).items():
+    for person, timeline in measured_timelines(looks).items():
         for trial, onset, offset in trials[KEY_COLUMNS].to_numpy(object):
             part = timeline.between(onset, offset)
             coded = part.durations[part.targets != "missing"].sum()

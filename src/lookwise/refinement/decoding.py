@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lookwise.codes.arrays import Array, Bools, Floats, Ints
+from lookwise.codes.doubts import rank_stretches
 from lookwise.codes.looks import frame_offsets, looks_from_frames
 from lookwise.formats.spans import NOT_CODED
 from lookwise.refinement.features import LABELS, STEP_MS, UNSEEN, Said
@@ -13,7 +14,7 @@ from lookwise.refinement.icatcher_model import ObservationModel
 from lookwise.screen.calibration import AWAY
 from lookwise.screen.decoding import NO_FACE
 from lookwise.screen.frame_tables import confidences
-from lookwise.screen.ranking import error_chances, rank_stretches
+from lookwise.screen.ranking import error_chances
 from lookwise.screen.time_model import TimeModel, normalised
 from lookwise.screen.track import runs_of
 

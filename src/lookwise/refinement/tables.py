@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from lookwise.codes.doubts import DOUBTS
 from lookwise.codes.intervals import ENDS, frames_from
 from lookwise.codes.sides import OPPOSITE, Mirroring
 from lookwise.results.records import Run, Settings, Sides
@@ -10,7 +11,6 @@ from lookwise.results.result import ORIGINAL, RUN, Contents, Result
 from lookwise.screen.frame_tables import looks_of
 from lookwise.screen.human import HumanWork, marked_mirroring
 from lookwise.screen.labels import with_labels
-from lookwise.screen.ranking import DOUBTS
 
 Original = tuple[Run, pd.DataFrame, pd.DataFrame]
 """The record, frames and doubts before any human work."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lookwise.codes.doubts import DOUBTS
 from lookwise.codes.intervals import ENDS, clipped, frames_from
 from lookwise.codes.looks import frame_offsets
 from lookwise.errors import UsageError
@@ -18,7 +19,6 @@ from lookwise.review import blind, requests
 from lookwise.review.packing import packed
 from lookwise.screen.frame_tables import confidences
 from lookwise.screen.human import HumanWork, flattened, looks_in
-from lookwise.screen.ranking import DOUBTS
 from lookwise.screen.tables import is_from_network
 from lookwise.vision.observations import read_observations
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lookwise.codes.arrays import Floats
+from lookwise.codes.doubts import DOUBTS, rank_stretches
 from lookwise.codes.sides import Mirroring
 from lookwise.errors import InputError
 from lookwise.results.files import atomic, sha256_of
@@ -21,7 +22,7 @@ from lookwise.screen.maturity import MATURITY_MODEL
 from lookwise.screen.model_files import load_model
 from lookwise.screen.options import ScreenOptions
 from lookwise.screen.quality import Quality
-from lookwise.screen.ranking import DOUBTS, error_chances, rank_stretches
+from lookwise.screen.ranking import error_chances
 from lookwise.screen.time_model import TIME_MODEL
 from lookwise.screen.visit import Clip, code_visit
 from lookwise.vision.observations import Observations, read_observations

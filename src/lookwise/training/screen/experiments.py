@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lookwise.codes.arrays import Array, Floats
+from lookwise.codes.doubts import STRETCH_MS
 from lookwise.codes.intervals import rows_at
 from lookwise.codes.timeline import SIDES, Timeline
 from lookwise.formats.model import ReadOptions
@@ -15,7 +16,6 @@ from lookwise.formats.read import read_codes
 from lookwise.results.files import atomic
 from lookwise.screen.label_files import facts_of
 from lookwise.screen.learning.lab import Lesson, fit_lab_model, make_lesson
-from lookwise.screen.ranking import STRETCH_MS
 from lookwise.training.screen.crops import Crops, Pile, digest_of
 from lookwise.training.screen.protocols import UNSEEN, Split
 from lookwise.training.screen.settings import NetworkSettings
