@@ -13,6 +13,7 @@ from .formats.model import ReadOptions as ReadOptions
 from .lookit.run import code_lookit as code_lookit
 from .measures.settings import Habituation as Habituation
 from .measures.settings import MeasureSettings as MeasureSettings
+from .measures.settings import Window as Window
 from .refinement.run import refine as refine
 from .review.blind import blind_agreement as blind_agreement
 from .review.server import start_review as start_review

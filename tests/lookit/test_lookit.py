@@ -6,6 +6,7 @@ import zipfile
 import pandas as pd
 import pytest
 from lookit.downloads import RESPONSES, SAMPLE, VIDEOS, sample_entries, write_csvs, write_json
+from manual import commands_of
 
 from lookwise.analysis.measure import measure
 from lookwise.errors import UsageError
@@ -213,3 +214,25 @@ def test_a_labs_own_trials_are_never_replaced(tmp_path):
     (tmp_path / "trials.csv").write_text("ours", encoding="utf-8")
     with pytest.raises(UsageError, match="not from an earlier lookit"):
         code_lookit(SAMPLE / "download", tmp_path)
+
+
+def test_it_takes_the_options_of_screen_and_measure():
+    options = commands_of()
+    of_other_input = {"--stills", "--trials", "--videos", "--fps"}
+    assert (options["screen",] | options["measure",]) - options["lookit",] == of_other_input
+
+
+def test_labels_a_face_and_habituation_are_used_and_remembered(coded, out, cli):
+    name = coded.trials["recording"][0]
+    labels = out.parent / f"{name.partition('/')[2]}.csv"
+    labels.write_text("onset_ms,offset_ms,look\n0,5000,left\n", encoding="utf-8")
+    face = pd.read_csv(out / f"{name}.frames.csv").iloc[0]
+    point = f"{FIRST[:8]}={face.face_x + face.face_w / 2},{face.face_y + face.face_h / 2}"
+    words = ["--labels", labels, "--sides", "participant", "--face", point, "--habituation", "peak"]
+    assert cli("lookit", SAMPLE / "download", "-o", out, *words).exit_code == 0
+    again = rerun(out, sample_entries(), settings={"habituation_trials": 1})
+    assert (again.kept, again.trials["left_ms"][0]) == (["--habituation peak"], 4000)
+    assert again.responses["habituation_criterion_ms"][0] >= 2000
+    assert '"x":' in (out / f"{name}.settings.json").read_text(encoding="utf-8")
+    again = rerun(out, sample_entries(), forget=["labels", "habituation", "face"])
+    pd.testing.assert_frame_equal(again.trials, coded.trials)

@@ -148,12 +148,24 @@ def test_on_has_looking_time_and_refuses_side_measures():
         ([10, 10, 10, 9, 9, 9, 1, 1], {"most_trials": 7}, (None, 15)),
         ([2, 2, 20, 20, 20, 9, 9, 9], {"baseline": "peak"}, (8, 30)),
         ([2, 20, 2, 20, 2, 20, 2, 9, 9], {"baseline": "max"}, (9, 30)),
-        ([2, 20, 20, 20, 9, 9, 9], {"baseline": "last"}, (7, 30)),
-        ([9, 2, 2, 2], {"baseline": "threshold", "threshold_ms": 7}, (4, 7)),
+        # PyHab's `last` is the run that ended one trial earlier, and is tested from trial 4.
+        ([2, 20, 20, 20, 9, 9, 9], {"baseline": "last"}, (None, 19)),
+        ([30, 2, 2, 2], {"baseline": "last"}, (4, 17)),
+        ([9, 9, 40, 4, 4, 4], {"baseline": "last"}, (6, 24)),
+        ([9, 9, 9, 8, 8, 8, 3, 3, 3], {"baseline": "last", "window": "fixed"}, (9, 12)),
+        # Its `threshold` is the looking that a run needs to be the baseline.
+        ([10, 10, 10, 4.5, 4.5, 4.5], {"baseline": "threshold", "threshold_ms": 12}, (6, 15)),
+        ([3, 3, 3, 3, 3, 3], {"baseline": "threshold", "threshold_ms": 12}, (None, np.nan)),
+        ([4, 4, 4, 8, 1, 1, 1], {"baseline": "threshold", "threshold_ms": 12}, (7, 8)),
+        ([9, 2, 2, 2], {"baseline": "absolute", "threshold_ms": 7}, (4, 7)),
+        # A fixed window tests trials 4 to 6 and 7 to 9, even where they set the criterion.
+        ([10, 10, 10, 9, 4, 4, 4, 4, 4], {"window": "fixed"}, (9, 15)),
+        ([2, 2, 40, 40, 0.5, 0.25], {"baseline": "peak", "window": "fixed"}, (6, 41)),
     ],
 )
 def test_habituation(seconds, settings, expected):
-    assert habituation_point(np.array(seconds, float), Habituation(**settings)) == expected
+    point = habituation_point(np.array(seconds, float), Habituation(**settings))
+    assert point == pytest.approx(expected, nan_ok=True)
 
 
 def test_a_recording_is_summed_up_over_the_trials_that_are_kept():

@@ -5,8 +5,9 @@ import typer
 from lookwise.cli.agree import agree
 from lookwise.cli.convert import convert
 from lookwise.cli.measure import measure
+from lookwise.cli.measuring import MeasuringCommand
 from lookwise.cli.refine import refine
 
 commands = typer.Typer()
 for command in (convert, refine, measure, agree):
-    commands.command()(command)
+    commands.command(cls=MeasuringCommand)(command)

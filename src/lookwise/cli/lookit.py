@@ -5,19 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lookwise.cli import measure
-from lookwise.cli.common import (
-    ForgetOption,
-    OutOption,
-    SchedulerOption,
-    WorkersOption,
-    finish,
-    plain_errors,
-    progress_bar,
-    say_kept,
-    start_worker,
-)
-from lookwise.cli.screen import LayoutOption
+from lookwise.cli.common import OutOption, finish, plain_errors, progress_bar, say_kept
+from lookwise.cli.groups import Chosen, with_groups
+from lookwise.cli.measuring import ExportOption, MeasuringCommand, study_options, trial_options
+from lookwise.cli.screen import coding_options, parse_face
 
 if TYPE_CHECKING:
     from lookwise.lookit.run import LookitResult
@@ -25,9 +16,9 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 
-@commands.command()
+@commands.command(cls=MeasuringCommand)
+@with_groups(coding=coding_options, of_trials=trial_options, of_study=study_options)
 def lookit(
-    context: typer.Context,
     download: Annotated[
         list[Path],
         typer.Argument(
@@ -38,15 +29,15 @@ def lookit(
         ),
     ],
     out: OutOption,
+    *,
     design: Annotated[
         Path | None,
-        typer.Option(help="A table that gives trials a target side, word onset or condition."),
+        typer.Option(help="A table that gives trials a target, word onset or condition."),
     ] = None,
     field: Annotated[
         list[str] | None, typer.Option(metavar="KEY", help="A field of each trial's data to copy.")
     ] = None,
-    export: measure.ExportOption = None,
-    layout: LayoutOption = None,
+    export: ExportOption = None,
     mirrored: Annotated[
         list[str] | None,
         typer.Option(metavar="RESPONSE", help="A response whose camera mirrored the picture."),
@@ -54,52 +45,44 @@ def lookit(
     not_mirrored: Annotated[
         list[str] | None, typer.Option(metavar="RESPONSE", help="A response whose camera did not.")
     ] = None,
-    forget: ForgetOption = None,
+    face: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[RESPONSE=]X,Y[,MS]",
+            help="A pixel on the child's face, in one response or in all.",
+            show_default="the youngest",
+        ),
+    ] = None,
     delete_withdrawn: Annotated[
         bool,
         typer.Option(
             "--delete-withdrawn", help="Delete all that was derived from responses without consent."
         ),
     ] = False,
-    workers: WorkersOption = None,
-    scheduler: SchedulerOption = None,
-    look_away_ms: measure.LookAwayOption = [2000],  # noqa: B006 (never changed)
-    min_looking_ms: measure.MinLookingOption = 0,
-    max_trial_ms: measure.MaxTrialOption = None,
-    window_ms: measure.WindowOption = None,
-    window_from: measure.WindowFromOption = None,
-    stimulus_lag_ms: measure.LagOption = 0,
-    min_coverage: measure.MinCoverageOption = 0.5,
-    habituation: measure.HabituationOption = None,
+    coding: Chosen,
+    of_trials: Chosen,
+    of_study: Chosen,
 ) -> None:
-    """Code a Lookit download into a table of trials and a report."""
-    start_worker("faces.observer", scheduler)
-    from lookwise.lookit.run import code_lookit
-    from lookwise.measures.settings import Habituation, MeasureSettings
-
+    """Code a Lookit download into tables of trials and children, and a report."""
     if both := set(mirrored or ()) & set(not_mirrored or ()):
         raise typer.BadParameter(f"{min(both)} is also --not-mirrored", param_hint="--mirrored")
-    typed = {name for name in context.params if _was_typed(context, name)}
-    settings = {name: context.params[name] for name in typed & vars(MeasureSettings()).keys()}
     with plain_errors(), progress_bar() as progress:
-        if "look_away_ms" in settings:
-            settings["look_away_ms"] = tuple(look_away_ms)
-        if "habituation" in settings:
-            settings["habituation"] = Habituation(settings["habituation"])
+        shared = coding()
+        from lookwise.lookit.run import code_lookit
+
+        points = (text.rpartition("=") for text in face or ())
         result = code_lookit(
             download,
             out,
             design=design,
             fields=field or None,
-            settings=settings,
+            settings=of_trials() | of_study(),
             exports=export or None,
-            layout=layout.value if layout else None,
-            forget=forget or (),
             mirrored=dict.fromkeys(mirrored or (), True) | dict.fromkeys(not_mirrored or (), False),
+            face={response: parse_face(point) for response, _, point in points},
             delete_withdrawn=delete_withdrawn,
-            workers=workers,
-            scheduler=scheduler,
             progress=progress,
+            **shared,
         )
     summarise(result)
     say_kept({out.name: result.kept})
@@ -125,8 +108,3 @@ def summarise(result: "LookitResult") -> None:
     if len(result.skipped):
         typer.echo(f"Listed in skipped.csv: {counted(result.skipped, 'reason')}.")
     typer.echo(f"{SIDES_NOTE}\nOpen {result.report} first.")
-
-
-def _was_typed(context: typer.Context, name: str) -> bool:
-    source = context.get_parameter_source(name)
-    return source is not None and source.name == "COMMANDLINE"

@@ -75,15 +75,15 @@ UncodedOption = Annotated[
 
 
 def read_options(
-    format: str | None = None,
-    videos: Path | None = None,
-    fps: float | None = None,
-    sides: WhoseSides | None = None,
-    mirrored: bool | None = None,
-    names: list[str] | None = None,
-    tiers: list[str] | None = None,
-    observation: str | None = None,
-    uncoded: str | None = None,
+    format: FromOption = None,
+    videos: VideosOption = None,
+    fps: FpsOption = None,
+    sides: SidesOption = None,
+    mirrored: MirroredOption = None,
+    names: MapOption = None,
+    tiers: TierOption = None,
+    observation: ObservationOption = None,
+    uncoded: UncodedOption = None,
 ) -> "ReadOptions":
     """Gather the options above for the library."""
     from lookwise.formats.model import ReadOptions

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -22,6 +22,7 @@ from lookwise.cli.common import (
     start_worker,
     warn,
 )
+from lookwise.cli.groups import Chosen, with_groups
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -52,20 +53,8 @@ MirroredOption = Annotated[
 ]
 
 
-@commands.command()
-def screen(
-    inputs: InputsArgument,
-    out: OutOption,
+def coding_options(
     layout: LayoutOption = None,
-    mirrored: MirroredOption = None,
-    face: Annotated[
-        str | None,
-        typer.Option(
-            metavar="X,Y[,MS]",
-            help="A pixel on the participant's face, and optionally when it is there.",
-            show_default="the youngest",
-        ),
-    ] = None,
     labels: Annotated[
         list[Path] | None,
         typer.Option(
@@ -75,7 +64,6 @@ def screen(
     model: Annotated[
         Path | None, typer.Option(help="A model that `lookwise train screen` wrote.")
     ] = None,
-    stills: StillsOption = None,
     forget: ForgetOption = None,
     overlay: OverlayOption = False,
     workers: WorkersOption = None,
@@ -86,29 +74,49 @@ def screen(
     tiers: reading.TierOption = None,
     observation: reading.ObservationOption = None,
     uncoded: reading.UncodedOption = None,
+) -> dict[str, Any]:
+    """Start a worker, and give the arguments that `code_screen` and `code_lookit` both take."""
+    start_worker("faces.observer", scheduler)
+    return {
+        "layout": layout.value if layout else None,
+        "labels": labels or None,
+        "reading": reading.read_options(
+            format, None, None, sides, None, names, tiers, observation, uncoded
+        ),
+        "model": model,
+        "forget": forget or (),
+        "overlay": overlay,
+        "workers": workers,
+        "scheduler": scheduler,
+    }
+
+
+@commands.command()
+@with_groups(coding=coding_options)
+def screen(
+    inputs: InputsArgument,
+    out: OutOption,
+    *,
+    mirrored: MirroredOption = None,
+    face: Annotated[
+        str | None,
+        typer.Option(
+            metavar="X,Y[,MS]",
+            help="A pixel on the participant's face, and optionally when it is there.",
+            show_default="the youngest",
+        ),
+    ] = None,
+    stills: StillsOption = None,
+    coding: Chosen,
 ) -> None:
     """Code webcam video as the participant's left, right or away."""
-    start_worker("faces.observer", scheduler)
-    from lookwise.screen.run import code_screen
-
     with plain_errors(), progress_bar() as progress:
+        shared = coding()
+        from lookwise.screen.run import code_screen
+
+        hint = None if face is None else parse_face(face)
         batch = code_screen(
-            inputs,
-            out,
-            layout=layout.value if layout else None,
-            mirrored=mirrored,
-            stills=stills,
-            face=None if face is None else _parse_face(face),
-            labels=labels or None,
-            reading=reading.read_options(
-                format, None, None, sides, None, names, tiers, observation, uncoded
-            ),
-            model=model,
-            forget=forget or (),
-            overlay=overlay,
-            workers=workers,
-            scheduler=scheduler,
-            progress=progress,
+            inputs, out, mirrored=mirrored, stills=stills, face=hint, progress=progress, **shared
         )
     summarise(batch.results)
     finish(len(batch.results), batch.failures, out)
@@ -133,7 +141,7 @@ def summarise(results: "Sequence[ScreenResult]") -> None:
         typer.echo(f"Left and right are the participant's. Mirrored: {states}.")
 
 
-def _parse_face(text: str) -> "FaceHint":
+def parse_face(text: str) -> "FaceHint":
     from lookwise.screen.participant import FaceHint
 
     try:

@@ -9,21 +9,24 @@ import numpy as np
 
 from lookwise.errors import InputError
 from lookwise.formats.lookit_names import VideoName, recording_name
+from lookwise.formats.model import ReadOptions
 from lookwise.lookit.download import Member
 from lookwise.lookit.plan import Plan
 from lookwise.lookit.spans import EXCLUDING, Span
 from lookwise.parallel.batch import Work
 from lookwise.results.files import sha256_of
 from lookwise.results.recordings import Recording
-from lookwise.results.records import Source
+from lookwise.results.records import ModelCopy, Source
+from lookwise.results.result import Result
 from lookwise.results.studies import find_results
 from lookwise.results.upgrade import UNPACKED
 from lookwise.results.zipped import size_of
 from lookwise.screen.known import KnownMoment
+from lookwise.screen.model_files import load_model
 from lookwise.screen.options import ScreenOptions
-from lookwise.screen.tables import ScreenResult, Watched, write_visit
+from lookwise.screen.run import count_passes, observer_for, with_labels, write_codes
+from lookwise.screen.tables import ScreenResult, Watched
 from lookwise.screen.visit import ScreenSettings
-from lookwise.vision.faces.observer import FaceObserver
 from lookwise.vision.observations import Observations, observe, read_observations
 
 _ORIENTING_MS = 600  # the stimulus's lag, and an infant's time to get there
@@ -35,6 +38,25 @@ class Coded(Member):
     """A video that an earlier run coded, and that need not be at hand any more."""
 
     hash: str = ""
+
+
+@dataclass(frozen=True)
+class Coding:
+    """What a run gives every response's coder, beside its settings."""
+
+    model: ModelCopy | None
+    labels: Mapping[str, Path]
+    """The coding files of this run, by recording."""
+    reading: ReadOptions | None
+    keeps_labels: bool
+    overlay: bool
+
+    def added_to(
+        self, options: ScreenOptions, recording: Recording, seen: Observations
+    ) -> ScreenOptions:
+        kept = recording.earlier_options(ScreenOptions).labels if self.keeps_labels else None
+        options = options.but(model=self.model, labels=kept)
+        return with_labels(options, recording, seen, self.labels.get(recording.name), self.reading)
 
 
 def choose_videos(
@@ -65,15 +87,20 @@ def choose_videos(
 
 
 def code_response(
-    plan: Plan, out: Path, settings: ScreenSettings, work: Work
+    plan: Plan, out: Path, settings: ScreenSettings, coding: Coding, work: Work
 ) -> tuple[list[ScreenResult], dict[VideoName, InputError]]:
     """Code each video that can be read, with one calibration. Give the results and the failures."""
-    seen, failures = {}, {}
+    seen, failures, trained = {}, {}, None
+    if coding.model is not None:
+        trained = load_model(Result(out, plan.name).model_file(coding.model))
+        trained.check_fit(settings)
     total = sum(member.size + 1 for member in plan.videos.values())
+    total *= count_passes(trained, coding.overlay)
     for video, member in plan.videos.items():
         try:
             recording = Recording(member.path, recording_name(video), out)
-            seen[video] = recording, _watch(recording, member, work.part((member.size + 1) / total))
+            part = work.part((member.size + 1) / total)
+            seen[video] = recording, _watch(recording, member, settings, part)
         except InputError as error:
             failures[video] = error
     visit, stems = [], [video.stem for video in seen]
@@ -84,13 +111,15 @@ def code_response(
         ]
         known = _known_moments(targets, source.first_frame_offset_ms or 0)
         options = ScreenOptions(settings=settings, known=known)
+        options = coding.added_to(options, recording, observations)
         visit.append(
             Watched(recording, observations, recording.settings("screen", source, options, stems))
         )
     if not visit:
         return [], failures
     with visit[0].recording.result.lock(work.check):
-        results = write_visit(visit)
+        part = work.part(1 / count_passes(trained, coding.overlay) / len(visit))
+        results = write_codes(visit, trained, coding.overlay, part)
     for result in results:  # 0.2.0 unpacked each video here, and the download has it again
         copy = out / UNPACKED / plan.name / result.recording.path.name
         if (
@@ -102,11 +131,14 @@ def code_response(
     return results, failures
 
 
-def _watch(recording: Recording, member: Member, work: Work) -> Observations:
+def _watch(
+    recording: Recording, member: Member, settings: ScreenSettings, work: Work
+) -> Observations:
+    observer = observer_for(settings)
     if not isinstance(member, Coded):
-        return observe(replace(recording, hashes=(member.sha256(),)), FaceObserver(), work)
+        return observe(replace(recording, hashes=(member.sha256(),)), observer, work)
     if size_of(member.path) == member.size and sha256_of(member.path) == member.hash:
-        return observe(replace(recording, hashes=(member.hash,)), FaceObserver(), work)
+        return observe(replace(recording, hashes=(member.hash,)), observer, work)
     try:
         return read_observations(recording.result.observations)
     except FileNotFoundError as error:

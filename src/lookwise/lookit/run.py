@@ -3,18 +3,20 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from lookwise.errors import InputError, UsageError
-from lookwise.formats.lookit_names import VideoName
-from lookwise.lookit.coding import choose_videos, code_response
+from lookwise.formats.lookit_names import VideoName, recording_name
+from lookwise.formats.model import ReadOptions
+from lookwise.lookit.coding import Coding, choose_videos, code_response
 from lookwise.lookit.consent import apply_consent
 from lookwise.lookit.design import Design, copy_design
 from lookwise.lookit.download import Download, Member, open_download
+from lookwise.lookit.options import DEFAULTS, given_options, screen_settings, with_options
 from lookwise.lookit.placed import PlacedTrials
 from lookwise.lookit.plan import Plan, Skip, plan_response
 from lookwise.lookit.responses import WITHDRAWN, Response, read_responses
@@ -23,12 +25,16 @@ from lookwise.measures.settings import MeasureSettings
 from lookwise.measures.trials import NoSidesError
 from lookwise.parallel.batch import Progress, Work, run_batch
 from lookwise.results.options import Choices
-from lookwise.results.recordings import Inputs, as_paths
+from lookwise.results.recordings import Inputs, Recording, as_paths
+from lookwise.results.result import keep_model
 from lookwise.results.studies import REPORT, LookitRecord, Study, lookit_study
 from lookwise.results.study_tables import checked_exports
 from lookwise.results.upgrade import UNPACKED
-from lookwise.screen.calibration import Layout
-from lookwise.screen.visit import ScreenSettings
+from lookwise.screen.label_files import match_labels
+from lookwise.screen.model_files import load_model
+from lookwise.screen.participant import FaceHint
+
+Value = TypeVar("Value")
 
 _PRIVACY = ("video_privacy", "databrary")
 _UNPACKED_LEFT = (
@@ -60,18 +66,23 @@ def code_lookit(
     fields: Sequence[str] | None = None,
     settings: MeasureSettings | Mapping[str, Any] | None = None,
     exports: Collection[str] | None = None,
-    layout: Layout | None = None,
     mirrored: Mapping[str, bool] | None = None,
+    face: FaceHint | Mapping[str, FaceHint] | None = None,
+    model: str | Path | None = None,
+    labels: Inputs | None = None,
+    reading: ReadOptions | None = None,
     forget: Collection[str] = (),
+    overlay: bool = False,
     delete_withdrawn: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    **screen: Any,
 ) -> LookitResult:
     """Code every video of a Lookit download, and write its tables and a report into `out`.
 
-    The study remembers its options, from `design` to `mirrored`. One that is None stays as in the
-    last run, and the result's `kept` lists those.
+    The study remembers its options, from `design` to `labels`, and `screen`. One that is None stays
+    as in the last run, and the result's `kept` lists those.
 
     Parameters
     ----------
@@ -89,36 +100,53 @@ def code_lookit(
     mirrored
         By response uuid, or its first characters: whether the camera mirrored the picture. For
         other responses the calibration decides, and without clear evidence they are not flipped.
+    face
+        The child's face in every response, or by response as for `mirrored`.
     delete_withdrawn
         Delete what earlier runs derived from responses that are withdrawn or have lost their
         consent. It is otherwise set aside.
-    forget, workers, scheduler
-        As in `code_screen`.
+    model, labels, reading, forget, overlay, workers, scheduler
+        As in `code_screen`. Labels are named as their videos.
+    **screen
+        The other settings of `code_screen`, such as `layout`.
     """
     out, paths = Path(out), as_paths(download)
     if out.resolve() in [path.resolve() for path in paths]:
         raise UsageError(f"{out} is the download. Give -o a folder of its own.")
-    given = vars(settings) if isinstance(settings, MeasureSettings) else settings or {}
-    given = {**given, "layout": layout, "field": None if fields is None else list(fields)}
+    faces = {"": face} if isinstance(face, FaceHint) else dict(face or {})
+    given = given_options(settings, screen | {"face": faces.pop("", None)})
+    given["field"] = None if fields is None else list(fields)
     given["export"] = None if exports is None else checked_exports(exports, out)
     given["design"] = None if design is None else copy_design(Path(design))
+    trained = None if model is None else load_model(Path(model))
     with ExitStack() as stack:
         stack.enter_context((study := lookit_study(out)).lock())
         earlier = _earlier_record(study)
-        record, kept = _with_options(earlier, given, forget, isinstance(settings, MeasureSettings))
+        record, kept = with_options(earlier, given | {"model": model}, forget, study.record_file)
+        shared = screen_settings(record, study.record_file)
+        if trained is not None:
+            trained.check_fit(replace(shared, mirrored=False))  # each response's is checked later
+            record = record.but(model=keep_model(trained.path, out))
         table, files = Design(record.design, record.fields), open_download(paths, out, stack)
         found = read_responses(files.data)
-        stated = record.mirrored | _stated_mirroring(mirrored or {}, found.by_uuid)
+        points = {uuid: astuple(hint) for uuid, hint in _by_response(faces, found.by_uuid).items()}
+        stated = record.mirrored | _by_response(mirrored or {}, found.by_uuid)
+        record = record.but(mirrored=stated, faces=record.faces | points)
         is_older = found.downloaded_at < earlier.downloaded_at
         earlier, skipped, warnings = apply_consent(study, earlier, found, delete=delete_withdrawn)
         plans = _plan(found.by_uuid, files, study, table, skipped)
-        _check_sides(plans, record.layout, record.exports)
+        _check_sides(plans, record)
+        keeps_labels = not Choices(DEFAULTS, {}, forget).forgets("labels")
+        label_files = _label_files(labels, plans, reading)
+        coding = Coding(record.model, label_files, reading, keeps_labels, overlay)
         order = {plan.name: place for place, plan in enumerate(plans)}
         failures: list[InputError] = []
 
         def job(plan: Plan, work: Work) -> str:
-            screen = ScreenSettings(record.layout, stated.get(plan.name))
-            results, failed = code_response(plan, out, screen, work)
+            own = replace(shared, mirrored=stated.get(plan.name))
+            if point := record.faces.get(plan.name):
+                own = replace(own, face=FaceHint(*point))
+            results, failed = code_response(plan, out, own, coding, work)
             stems = [Path(result.recording.name).name for result in results]
             skips = [Skip(plan.name, video.stem, error.cause) for video, error in failed.items()]
             if is_older:
@@ -127,7 +155,7 @@ def code_lookit(
                 plan,
                 order=order[plan.name],
                 videos=stems,
-                mirrored=screen.mirrored,
+                mirrored=own.mirrored,
                 skipped=plan.skipped + skips,
             ).write(out / plan.name)
             failures.extend(failed.values())
@@ -141,7 +169,7 @@ def code_lookit(
         warnings = table.warnings + sorted(warnings) + _clear_unpacked(out / UNPACKED)
         consent = earlier.model_dump(include={"withdrawn", "without_consent", "downloaded_at"})
         record = record.but(
-            **consent, mirrored=stated, left_out=left_out, skipped=skipped, warnings=warnings
+            **consent, left_out=left_out, skipped=skipped, warnings=warnings
         )
         tables = tabulate_study(study, record)
     failures = batch.failures + sorted(failures, key=str)
@@ -156,27 +184,6 @@ def _earlier_record(study: Study[LookitRecord]) -> LookitRecord:
             cause = f"{study.folder / name} is not from an earlier lookit, and could be replaced"
             raise UsageError(f"{cause}. Give -o another folder.")
     return LookitRecord(withdrawn=[], skipped=[])
-
-
-def _with_options(
-    record: LookitRecord, given: Mapping[str, Any], forget: Collection[str], whole_settings: bool
-) -> tuple[LookitRecord, list[str]]:
-    """Give the record with this call's options, and list those that were kept."""
-
-    def options(record: LookitRecord) -> dict[str, Any]:
-        own = {"design": record.design, "field": record.fields, "export": record.exports}
-        return own | {"layout": record.layout, "mirrored": record.mirrored} | vars(record.settings)
-
-    stored = options(record.but(settings=MeasureSettings()) if whole_settings else record)
-    values, kept = Choices(options(LookitRecord(withdrawn=[])), given, forget).over(stored)
-    if (design := values.pop("design")) and design.text is None:
-        design = copy_design(Path(design.name))
-    own = {"design": design, "fields": values.pop("field"), "exports": values.pop("export")}
-    own |= {
-        "layout": ScreenSettings(values.pop("layout")).layout,
-        "mirrored": values.pop("mirrored"),
-    }
-    return record.but(**own, settings=MeasureSettings(**values)), kept
 
 
 def _keep_privacy(response: Response, folder: Path) -> None:
@@ -194,14 +201,15 @@ def _clear_unpacked(folder: Path) -> list[str]:
     return [_UNPACKED_LEFT] if folder.exists() else []
 
 
-def _stated_mirroring(stated: Mapping[str, bool], responses: Collection[str]) -> dict[str, bool]:
-    whole: dict[str, bool] = {}
-    for start, mirrored in stated.items():
+def _by_response(stated: Mapping[str, Value], responses: Collection[str]) -> dict[str, Value]:
+    """Give what is said of responses by their whole uuids, of which the start is enough."""
+    whole: dict[str, Value] = {}
+    for start, value in stated.items():
         found = [uuid for uuid in responses if start and uuid.startswith(start.lower())]
         if len(found) != 1:
             raise UsageError(f'The uuids of {len(found)} responses begin "{start}". Name one.')
-        if whole.setdefault(found[0], mirrored) != mirrored:
-            raise UsageError(f"{found[0]} is said to be both mirrored and not.")
+        if whole.setdefault(found[0], value) != value:
+            raise UsageError(f"{found[0]} is named twice, and the two disagree.")
     return whole
 
 
@@ -233,9 +241,20 @@ def _plan(
     return plans
 
 
-def _check_sides(plans: Sequence[Plan], layout: Layout, exports: Collection[str]) -> None:
+def _label_files(
+    labels: Inputs | None, plans: Sequence[Plan], reading: ReadOptions | None
+) -> dict[str, Path]:
+    recordings = [
+        Recording(member.path, recording_name(video), Path())
+        for plan in plans
+        for video, member in plan.videos.items()
+    ]
+    return {} if labels is None else match_labels(labels, recordings, reading)
+
+
+def _check_sides(plans: Sequence[Plan], record: LookitRecord) -> None:
     aimed = any(fields.get("target_side") for plan in plans for _, fields in plan.trials)
-    if aimed and layout == "single":
+    if aimed and not record.has_sides:
         raise NoSidesError("A trial's target_side")
-    if plans and "peekbank" in exports and not aimed:
+    if plans and "peekbank" in record.exports and not aimed:
         raise UsageError("The export for Peekbank needs a target_side. Give it in --design.")

@@ -50,7 +50,7 @@ def tabulate_study(
             path: PlacedTrials.read(PlacedTrials.file_in(path), LOOKIT_AGAIN) for path in responses
         }
         parts = [
-            _tabulated(path, _stamps(path), record.settings, record.layout == "sides")
+            _tabulated(path, _stamps(path), record.settings, record.has_sides)
             for path in sorted(responses, key=lambda path: placed[path].order)
         ]
         measured, output = [part for part in parts if len(part.trials)], StudyTables(draft.folder)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lookwise.codes.arrays import Bools, Floats, Ints
+from lookwise.codes.arrays import Bools, Floats
 from lookwise.codes.timeline import Timeline
 from lookwise.measures.settings import Habituation, Rule
 
@@ -61,25 +61,40 @@ def _end(
 def habituation_point(looking_ms: Floats, settings: Habituation) -> tuple[int | None, float]:
     """Give the number of trials until habituation, or None, and the criterion then in force.
 
-    As in PyHab, the run that is tested must begin after the last trial of the baseline.
+    These are the rules of PyHab's `checkStop`, but for `absolute`.
     """
     size, looking_ms = settings.trials, looking_ms[: settings.most_trials]
-    criterion = np.nan if settings.threshold_ms is None else settings.threshold_ms
+    criterion = np.nan
     for count in range(size, len(looking_ms) + 1):
-        baseline = _baseline_trials(looking_ms[:count], settings)
-        if len(baseline):
-            criterion = settings.ratio * looking_ms[baseline].sum()
-        if (baseline < count - size).all() and looking_ms[count - size : count].sum() < criterion:
-            return count, float(criterion)
-    return None, float(criterion)
+        criterion, first_test = _criterion(looking_ms[:count], settings)
+        if settings.window == "fixed":
+            is_tested = count % size == 0 and (count > size or settings.baseline == "absolute")
+        else:
+            is_tested = count >= first_test
+        if is_tested and looking_ms[count - size : count].sum() < criterion:
+            return count, criterion
+    return None, criterion
 
 
-def _baseline_trials(so_far_ms: Floats, settings: Habituation) -> Ints:
-    size = settings.trials
-    if settings.baseline == "max":
-        return np.argsort(-so_far_ms, kind="stable")[:size]
-    first = {
-        "peak": int(np.convolve(so_far_ms, np.ones(size), "valid").argmax()),
-        "last": max(len(so_far_ms) - 2 * size, 0),
-    }.get(settings.baseline, 0)
-    return first + np.arange(0 if settings.baseline == "threshold" else size)
+def _criterion(so_far_ms: Floats, settings: Habituation) -> tuple[float, int]:
+    """Give the criterion for the latest run, and the number of trials from which it applies."""
+    size, threshold = settings.trials, settings.threshold_ms or 0
+    runs = np.convolve(so_far_ms, np.ones(size), "valid")
+    match settings.baseline:
+        case "absolute":
+            return threshold, size
+        case "last":  # the run that was tested last, which a moving one overlaps
+            back = size if settings.window == "fixed" else 1
+            return settings.ratio * float(runs[max(len(runs) - 1 - back, 0)]), size + 1
+        case "max":
+            longest = np.argsort(-so_far_ms, kind="stable")[:size]
+            return settings.ratio * float(so_far_ms[longest].sum()), int(longest.max()) + 1 + size
+        case "threshold" if not (runs > threshold).any():
+            return np.nan, size
+        case "threshold":
+            start = int((runs > threshold).argmax())
+        case "peak":
+            start = int(runs.argmax())
+        case _:
+            start = 0
+    return settings.ratio * float(runs[start]), start + 2 * size

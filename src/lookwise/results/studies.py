@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pydantic import model_validator
 
@@ -13,6 +13,7 @@ from lookwise.results import files, upgrade
 from lookwise.results.records import (
     FORMAT_VERSION,
     RUN_AGAIN,
+    ModelCopy,
     Number,
     Record,
     StoredPath,
@@ -65,8 +66,12 @@ class DesignCopy(Record):
 class LookitRecord(StudyRecord):
     """`lookit.json`: the study's options, and whose data it may not hold."""
 
-    layout: Literal["sides", "single"] = "sides"
+    screen: dict[str, Any] = {}
+    """The settings of `screen`, for every response."""
+    model: ModelCopy | None = None
     mirrored: dict[str, bool] = {}
+    faces: dict[str, tuple[Number, Number, Number | None]] = {}
+    """By response: the x, y and time of a point on the child's face."""
     fields: list[str] = []
     design: DesignCopy | None = None
     withdrawn: list[str]
@@ -81,6 +86,10 @@ class LookitRecord(StudyRecord):
     """The rows of `skipped.csv` that no coded response accounts for. 0.2.0 kept none."""
 
     _upgraded = model_validator(mode="before")(upgrade.lookit_record)
+
+    @property
+    def has_sides(self) -> bool:
+        return self.screen.get("layout") != "single"
 
 
 Kind = TypeVar("Kind", bound=StudyRecord)

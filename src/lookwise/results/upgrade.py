@@ -98,6 +98,7 @@ def lookit_record(fields: Any) -> Any:
     """Take the options of `lookit` out from among its settings for measuring."""
     if not isinstance(fields, dict) or "format_version" in fields or "settings" not in fields:
         return fields
-    options = {name: fields["settings"][name] for name in ("layout", "mirrored", "fields")}
+    options = {name: fields["settings"][name] for name in ("mirrored", "fields")}
+    options["screen"] = {"layout": fields["settings"]["layout"]}
     design = fields.get("design") and {"name": fields["design"]}
     return fields | options | {"design": design}

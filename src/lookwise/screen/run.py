@@ -17,11 +17,12 @@ from lookwise.results.placing import place, with_hashes
 from lookwise.results.recordings import Inputs, Recording, find_recordings
 from lookwise.results.records import Source
 from lookwise.results.result import OVERLAY, keep_model
+from lookwise.results.zipped import size_of
 from lookwise.screen.calibration import Layout
 from lookwise.screen.coder import LabModel
 from lookwise.screen.label_files import match_labels, read_labels
 from lookwise.screen.learning.crop_network import CropNetwork, cut_crops, find_regions
-from lookwise.screen.model_files import load_model
+from lookwise.screen.model_files import ModelFile, load_model
 from lookwise.screen.options import Labels, ScreenOptions
 from lookwise.screen.overlay import write_screen_overlay
 from lookwise.screen.participant import FaceHint
@@ -35,7 +36,7 @@ from lookwise.screen.visit import (
     participant_rows,
 )
 from lookwise.vision.faces.observer import FaceObserver
-from lookwise.vision.observations import observe
+from lookwise.vision.observations import Observations, observe
 
 _OF_THE_STUDY = ("layout", "model")
 """A new video takes these from the others of its run. The rest are of one camera or child."""
@@ -115,21 +116,11 @@ def code_screen(
         if options.model is not None:
             trained = file or load(result.model_file(options.model))
             trained.check_fit(options.settings)
-        network = trained.model if trained and isinstance(trained.model, CropNetwork) else None
-        work = work.part(1 / (1 + overlay + (network is not None)))  # for each pass over the video
-        seen = observe(recording, FaceObserver(options.settings.stills), work)
-        if (path := codes_of.get(recording.path)) is not None:
-            looks = read_labels(path, seen, options.settings, reading)
-            options = options.but(labels=Labels.of(path.name, looks))
-        _check_labels(recording, options)
-        watched = Watched(
-            recording, seen, recording.settings("screen", Source(**seen.identity), options)
-        )
-        chances = _chances(watched.clip(), options.settings, network, work) if network else None
-        keep_chances(result, chances)
-        (coded,) = write_visit([watched])
-        if overlay and not result.drawing(OVERLAY):
-            write_screen_overlay(recording, coded.frames, coded.mirroring, work)
+        work = work.part(1 / count_passes(trained, overlay))
+        seen = observe(recording, observer_for(options.settings), work)
+        options = with_labels(options, recording, seen, codes_of.get(recording.path), reading)
+        settings = recording.settings("screen", Source(**seen.identity), options)
+        (coded,) = write_codes([Watched(recording, seen, settings)], trained, overlay, work)
         return replace(coded, kept=kept)
 
     return run_batch(recordings, job, workers=workers, scheduler=scheduler, progress=progress)
@@ -160,11 +151,52 @@ def _earlier_options(recordings: Sequence[Recording]) -> dict[Recording, dict[st
     return {recording: earlier.get(recording, dict(shared)) for recording in recordings}
 
 
-def _check_labels(recording: Recording, options: ScreenOptions) -> None:
-    looks = options.labels.looks if options.labels else []
-    if options.settings.layout != "single" and any(look.target == "on" for look in looks):
+def observer_for(settings: ScreenSettings) -> FaceObserver:
+    return FaceObserver(settings.stills)
+
+
+def count_passes(trained: ModelFile | None, overlay: bool) -> int:
+    """Give how often each video is decoded, for the progress bar."""
+    return 1 + overlay + (trained is not None and isinstance(trained.model, CropNetwork))
+
+
+def with_labels(
+    options: ScreenOptions,
+    recording: Recording,
+    seen: Observations,
+    codes: Path | None,
+    reading: ReadOptions | None,
+) -> ScreenOptions:
+    """Give the options with the looks of a coding file, or else check the remembered ones."""
+    if codes is not None:
+        looks = read_labels(codes, seen, options.settings, reading)
+        return options.but(labels=Labels.of(codes.name, looks))
+    kept = options.labels.looks if options.labels else []
+    if options.settings.layout != "single" and any(look.target == "on" for look in kept):
         cause = "its labels were given for a single stimulus, and have no sides"
         raise InputError(recording.path, cause, "Give --labels again, or --forget labels")
+    return options
+
+
+def write_codes(
+    visit: Sequence[Watched], trained: ModelFile | None, overlay: bool, work: Work
+) -> list[ScreenResult]:
+    """Code the watched clips of one visit, and write their tables and any overlays."""
+    for one in visit:
+        result, options = one.recording.result, one.options
+        if trained is None or not isinstance(trained.model, CropNetwork):
+            keep_chances(result, None)
+        elif size_of(one.recording.path) is not None:
+            keep_chances(result, _chances(one.clip(), options.settings, trained.model, work))
+        elif one.recording.earlier_options(ScreenOptions).model != options.model:
+            cause = "the video is gone, and the trained network needs it"
+            raise InputError(one.recording.path, cause, "Give it again")
+    results = write_visit(visit)
+    for coded in results if overlay else ():
+        recording = coded.recording
+        if size_of(recording.path) is not None and not recording.result.drawing(OVERLAY):
+            write_screen_overlay(recording, coded.frames, coded.mirroring, work)
+    return results
 
 
 def code_clip(clip: Clip, settings: ScreenSettings, model: LabModel | CropNetwork) -> CodedClip:
