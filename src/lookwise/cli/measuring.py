@@ -111,7 +111,7 @@ def study_options(
     ] = None,
     habituation: Annotated[
         str | None,
-        _option(_HABIT, "habituation", "first, peak, max, last, threshold or absolute.", "BASELINE"),
+        _option(_HABIT, "habituation", "first, peak, max, last, threshold, absolute.", "BASELINE"),
     ] = None,
     habituation_trials: Annotated[
         int | None, _option(_HABIT, "habituation-trials", "The trials in a run.")

@@ -38,7 +38,9 @@ def given_options(
     else:
         measuring = dict(settings or {})
         if isinstance(criterion := measuring.get("habituation"), Habituation):
-            measuring |= {one: getattr(criterion, part) for one, part in HABITUATION_OPTIONS.items()}
+            measuring |= {
+                one: getattr(criterion, part) for one, part in HABITUATION_OPTIONS.items()
+            }
         if "named_windows" in measuring:
             measuring["named_window"] = tuple(measuring.pop("named_windows"))
     if unknown := (measuring.keys() - {*_MEASURE, "settings"}) | (screen.keys() - _SCREEN):

@@ -168,9 +168,7 @@ def code_lookit(
         skipped += [Skip(name, "", "coding failed") for name in left_out]
         warnings = table.warnings + sorted(warnings) + _clear_unpacked(out / UNPACKED)
         consent = earlier.model_dump(include={"withdrawn", "without_consent", "downloaded_at"})
-        record = record.but(
-            **consent, left_out=left_out, skipped=skipped, warnings=warnings
-        )
+        record = record.but(**consent, left_out=left_out, skipped=skipped, warnings=warnings)
         tables = tabulate_study(study, record)
     failures = batch.failures + sorted(failures, key=str)
     return LookitResult(*tables, out / REPORT, warnings, failures, kept)
