@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
+import numpy as np
 import pandas as pd
+import sounds
 import typer
 import videos
 from room.bodies import standing, write_labels, write_openpose
@@ -67,6 +69,7 @@ def stock(folder):
         _new(folder / block.title).write_text(block.text, encoding="utf-8")
     frames = list(read_frames(SAMPLES / "infant.mp4"))
     _stock_lab(folder, frames[::_STEP])
+    _stock_call(folder, frames)
     _stock_study(folder)
     _stock_room(folder, frames[:100:10])
     return folder
@@ -96,6 +99,23 @@ def _stock_lab(folder, frames):
     cells = "00:00:00:000,00:00:01:699,(R)\n00:00:01:700,00:00:03:599,(L)\n"
     with zipfile.ZipFile(folder / "coder.opf", "w") as archive:
         archive.writestr("db", f"#4\ngaze (MATRIX,true,)-side|NOMINAL\n{cells}")
+
+
+def _stock_call(folder, frames):
+    """A call with the sample in a tile, and two words that each come with a picture."""
+    words = {"ball": sounds.word(1, 2, 3), "shoe": sounds.word(4, 5, 6)}
+    for name, word in words.items():
+        sounds.write(_new(folder / f"sounds/{name}.wav"), word, codec="pcm_s16le")
+
+    def draw(time_ms):
+        picture = np.zeros((540, 960, 3), np.uint8)
+        picture[:240, 640:] = cv2.resize(frames[time_ms * 30 // 1000].picture, (320, 240))
+        if time_ms % 4000 >= 600:
+            picture[200:340, 100:240, time_ms // 4000] = 255
+        return picture
+
+    heard = sounds.played(7600, (600, words["ball"]), (4600, words["shoe"]))
+    sounds.write(_new(folder / "calls/call01.mp4"), heard, video_at_ms=0, draw=draw)
 
 
 def _stock_study(folder):

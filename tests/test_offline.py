@@ -19,6 +19,7 @@ room-update rooms/ward.run.json --model paper
 room-merge rooms/ward.run.json rooms/part1.run.json -o rooms --offset-ms 0 --offset-ms 10
 convert results/child03.looks.csv child03.eaf
 refine old -o refined --videos videos
+trials calls --sounds sounds -o trials.csv
 measure results -o measures
 agree codes results --plot agreement.png
 report results

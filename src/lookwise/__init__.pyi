@@ -5,6 +5,7 @@ from .analysis.folders import write_report as write_report
 from .analysis.measure import measure as measure
 from .analysis.merge import merge_rooms as merge_rooms
 from .analysis.reading import read_codes as read_codes
+from .analysis.trials import find_trials as find_trials
 from .demo import run_demo as run_demo
 from .errors import InputError as InputError
 from .errors import LookwiseError as LookwiseError

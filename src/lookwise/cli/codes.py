@@ -7,7 +7,8 @@ from lookwise.cli.convert import convert
 from lookwise.cli.measure import measure
 from lookwise.cli.measuring import MeasuringCommand
 from lookwise.cli.refine import refine
+from lookwise.cli.trials import trials
 
 commands = typer.Typer()
-for command in (convert, refine, measure, agree):
+for command in (convert, refine, trials, measure, agree):
     commands.command(cls=MeasuringCommand)(command)

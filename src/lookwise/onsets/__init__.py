@@ -1,0 +1,1 @@
+"""When each stimulus came: from the sound, from the picture, or from a log."""
