@@ -1,9 +1,9 @@
 """Time lookwise beside its peers, each from start to finish, and print the table of ratios.
 
-python -m benchmarks.speed DATA_FOLDER WORK_FOLDER
+python -m benchmarks.speed DATA_FOLDER WORK_FOLDER [--all]
 
 The first run renders the videos (the `render` extra), and installs each peer in an environment of
-its own. iCatcher+ also needs `ffprobe`.
+its own. `--all` adds Python, many short clips and iCatcher+, which needs `ffprobe`.
 """
 
 import os
@@ -15,12 +15,22 @@ import sys
 import time
 import venv
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 
-from benchmarks.speed_inputs import CLIP_FRAMES, clips_of, opening_of, photo_of, rendered
+from benchmarks.speed_inputs import (
+    CLIP_FRAMES,
+    call_with,
+    clips_of,
+    four_at_once,
+    opening_of,
+    photo_of,
+    rendered,
+)
 from lookwise.media.index import index_video
 
 PEERS = Path(__file__).with_name("peers")
+LOOKWISE = sys.executable, "-m", "lookwise"
 ROUNDS = 3
 CLIPS = 200
 _ICATCHER_FRAMES = 45
@@ -62,63 +72,89 @@ def rates(job: str, ours: float, peer: str, theirs: float, target: float | None)
     return [job, f"{ours:.0f} fps", f"{peer}: {shown} fps", f"**{ours / theirs:.3g}**", aim]
 
 
-def rows(data: Path, work: Path) -> Iterator[list[str]]:
-    webcam = rendered(work / "webcam.mp4", 27, (640, 480), 180)
-    lookit = rendered(work / "lookit.webm", 25, (1280, 720), 120)
-    pair = rendered(work / "pair.mp4", 29, (640, 480), 180, fps=15, adult=True)
-    clips, photo = clips_of(webcam, work / "clips", CLIPS), photo_of(webcam, work / "photo.jpg")
-    mediapipe = peer_python(work, "mediapipe", "0.10.21"), PEERS / "mediapipe_loop.py"
-    icatcher = peer_python(work, "icatcher", "0.2.3"), PEERS / "icatcher_random.py"
-    lookwise = sys.executable, "-m", "lookwise"
+class Bench:
+    """The inputs and peers in a work folder, and ways to time them."""
 
-    def afresh(*command: str | Path) -> Timer:
+    def __init__(self, work: Path) -> None:
+        self.work, self.results = work, work / "results"
+        self.webcam = rendered(work / "webcam.mp4", 31, (640, 480), 120)
+        self.mediapipe = peer_python(work, "mediapipe", "0.10.21"), PEERS / "mediapipe_loop.py"
+
+    def afresh(self, *command: str | Path) -> Timer:
         def timer() -> float:
-            shutil.rmtree(work / "results", ignore_errors=True)
+            shutil.rmtree(self.results, ignore_errors=True)
             return seconds_of(*command)
 
         return timer
 
-    def ours(command: str, source: Path) -> Timer:
-        return afresh(*lookwise, command, source, "-o", work / "results")
+    def ours(self, *words: str | Path) -> Timer:
+        return self.afresh(*LOOKWISE, *words, "-o", self.results)
 
-    def beside(job: str, video: Path, target: float | None) -> tuple[list[str], float]:
-        command, kind = ("room", "pose") if "room" in job else ("screen", "face")
-        timers = ours(command, video), lambda: seconds_of(*mediapipe, kind, video)
-        own, theirs = (index_video(video).frames / seconds for seconds in medians(*timers))
-        return rates(job, own, f"MediaPipe {kind}", theirs, target), own
+    def loop(self, kind: str, video: Path) -> tuple[str, Timer]:
+        return f"MediaPipe {kind}", lambda: seconds_of(*self.mediapipe, kind, video)
 
-    row, long_fps = beside("`screen`, 640 × 480 H.264, 3 minutes (rendered)", webcam, 2)
-    yield row
-    yield beside("`screen`, 1280 × 720 VP9, 2 minutes (rendered)", lookit, 1.75)[0]
-    yield beside("`screen`, 640 × 480, child and parent at 15 fps (rendered)", pair, None)[0]
+
+def beside(
+    job: str, video: Path, ours: Timer, peer: tuple[str, Timer], target: float | None
+) -> list[str]:
+    own, theirs = (index_video(video).frames / seconds for seconds in medians(ours, peer[1]))
+    return rates(job, own, peer[0], theirs, target)
+
+
+def main_rows(data: Path, bench: Bench) -> Iterator[list[str]]:
+    work, webcam, ours = bench.work, bench.webcam, bench.ours
+    pair = rendered(work / "pair.mp4", 33, (640, 480), 180, fps=15, adult=True)
+    call = call_with(webcam, work / "call.mp4", 120)
+    one = data / "room-videos/one-by-one.mp4"
+    four = four_at_once(sorted(data.glob("home-videos/videos/*")), work / "four.mp4", 60)
+    decoding = "decoding alone", lambda: seconds_of(sys.executable, PEERS / "decoding.py", call)
+    plain = "the same without", ours("screen", webcam)
+    for job, video, peer, target in (
+        ("`screen`, 640 × 480 at 30 fps (rendered)", webcam, bench.loop("face", webcam), 3),
+        ("`screen`, with a parent, at 15 fps (rendered)", pair, bench.loop("face", pair), 2),
+        ("`screen`, a 1080p call, the child in a tile (rendered)", call, decoding, 0.5),
+        ("`room`, one person (real)", one, bench.loop("pose", one), 3),
+        ("`room`, four people who move (real)", four, bench.loop("pose", four), 2),
+    ):
+        yield beside(job, video, ours(job.split("`")[1], video), peer, target)
+    yield beside("`screen --overlay`", webcam, ours("screen", webcam, "--overlay"), plain, 0.5)
+
+
+def further_rows(bench: Bench) -> Iterator[list[str]]:
+    work, webcam = bench.work, bench.webcam
+    command = bench.ours("screen", webcam)
+    call = f"import lookwise; lookwise.code_screen({str(webcam)!r}, {str(bench.results)!r})"
+    in_python = bench.afresh(sys.executable, "-c", call)
+    yield beside("`code_screen` in Python", webcam, in_python, ("the command", command), None)
+    long_fps = index_video(webcam).frames / command()
+    clips_fps = (
+        CLIPS * CLIP_FRAMES / bench.ours("screen", clips_of(webcam, work / "clips", CLIPS))()
+    )
+    yield rates(f"`screen`, {CLIPS} clips of 10 s", clips_fps, "its own long video", long_fps, 0.8)
+    icatcher = peer_python(work, "icatcher", "0.2.3"), PEERS / "icatcher_random.py"
     opening = opening_of(webcam, work / "opening.mp4", _ICATCHER_FRAMES)
     theirs = _ICATCHER_FRAMES / float(output_of(*icatcher, opening).split()[-1])
     yield rates("`screen`, 640 × 480", long_fps, "iCatcher+, random weights", theirs, None)
-    clips_fps = CLIPS * CLIP_FRAMES / ours("screen", clips)()
-    yield rates(f"`screen`, {CLIPS} clips of 10 s", clips_fps, "its own long video", long_fps, 0.8)
-    rooms = data / "room-videos"
-    yield beside("`room`, `one-by-one.mp4` (real)", rooms / "one-by-one.mp4", 2)[0]
-    yield beside("`room`, all four in `classroom.gif` (real)", rooms / "classroom.gif", 1)[0]
-    call = f"import lookwise; lookwise.code_screen({str(webcam)!r}, {str(work / 'results')!r})"
-    (seconds,) = medians(afresh(sys.executable, "-c", call))
-    python_fps = index_video(webcam).frames / seconds
-    yield rates("`code_screen` in Python, 640 × 480", python_fps, "the command", long_fps, None)
-    waits = {
-        "`--help`": (afresh(*lookwise, "--help"), 0.3),
-        "`screen`, a photo": (ours("screen", photo), 1.5),
-        "`room`, a photo": (ours("room", photo), 1.5),
-    }
-    for job, (timer, most) in waits.items():
-        (seconds,) = medians(timer)
-        yield [job, f"{seconds:.2f} s", "", "", f"{most} s{'' if seconds <= most else ', missed'}"]
+
+
+def waits(bench: Bench) -> Iterator[list[str]]:
+    photo = photo_of(bench.webcam, bench.work / "photo.jpg")
+    for job, timer in (
+        ("`--help`", bench.afresh(*LOOKWISE, "--help")),
+        ("`screen`, a photo", bench.ours("screen", photo)),
+        ("`room`, a photo", bench.ours("room", photo)),
+    ):
+        yield [job, f"{medians(timer)[0]:.2f} s", "", "", ""]
 
 
 def main() -> None:
-    data, work = map(Path, sys.argv[1:])
+    data, work = map(Path, sys.argv[1:3])
     work.mkdir(parents=True, exist_ok=True)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
     print("| job | lookwise | beside | ratio | target |\n|---|---|---|---|---|")
-    for row in rows(data, work):
+    bench = Bench(work)
+    further = further_rows(bench) if "--all" in sys.argv else ()
+    for row in chain(main_rows(data, bench), waits(bench), further):
         print(f"| {' | '.join(row)} |", flush=True)
 
 

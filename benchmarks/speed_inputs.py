@@ -1,15 +1,18 @@
 """The videos on which speed and memory are measured."""
 
+import math
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count, islice
+from itertools import count, cycle, islice
 from pathlib import Path
 
 import av
 import cv2
+import numpy as np
 
-from lookwise.media.frames import Frame, read_frames
+from lookwise.codes.arrays import Picture
+from lookwise.media.frames import read_frames
 from recipes.render.webcam import encoder_options, write_video
 
 FPS = 30
@@ -44,7 +47,11 @@ def clips_of(video: Path, folder: Path, clips: int) -> Path:
     if not folder.exists():
         frames, pieces = read_frames(video), []
         while len(piece := list(islice(frames, CLIP_FRAMES))) == CLIP_FRAMES:
-            pieces.append(_written(piece, folder.with_suffix(".pieces") / f"{len(pieces)}.mp4"))
+            pieces.append(
+                _written(
+                    (f.picture for f in piece), folder.with_suffix(".pieces") / f"{len(pieces)}.mp4"
+                )
+            )
         folder.mkdir()
         for number in range(clips):
             shutil.copy(pieces[number % len(pieces)], folder / f"{number:03}.mp4")
@@ -52,15 +59,43 @@ def clips_of(video: Path, folder: Path, clips: int) -> Path:
 
 
 def opening_of(video: Path, path: Path, frames: int) -> Path:
-    return _written(islice(read_frames(video), frames), path)
+    return _written((frame.picture for frame in islice(read_frames(video), frames)), path)
 
 
-def _written(frames: Iterable[Frame], path: Path) -> Path:
+def call_with(child: Path, path: Path, seconds: int) -> Path:
+    """Give a full HD call: a shared screen with a moving toy, and the child in a tile beside it."""
+
+    def pictures() -> Iterator[Picture]:
+        for number, frame in enumerate(islice(read_frames(child), seconds * FPS)):
+            picture = np.full((1080, 1920, 3), 30, np.uint8)
+            picture[60:1020, 40:1420] = 235
+            toy = round(730 + 500 * math.sin(number / 40)), round(540 + 300 * math.cos(number / 27))
+            cv2.circle(picture, toy, 90, (220, 60, 40), -1)
+            picture[60:390, 1450:1890] = cv2.resize(frame.picture, (440, 330))
+            yield picture
+
+    return path if path.exists() else _written(pictures(), path)
+
+
+def four_at_once(videos: Sequence[Path], path: Path, seconds: int) -> Path:
+    """Give a picture of four tiles, each of which plays the videos from another one on."""
+    fps, size = 15, (480, 360)  # as most of the home videos have them
+
+    def tile(first: int) -> Iterator[Picture]:
+        for video in cycle([*videos[first:], *videos[:first]]):
+            yield from (cv2.resize(frame.picture, size) for frame in read_frames(video))
+
+    tiles = zip(*(tile(corner * len(videos) // 4) for corner in range(4)), strict=True)
+    pictures = (np.vstack([np.hstack(four[:2]), np.hstack(four[2:])]) for four in tiles)
+    return path if path.exists() else _written(islice(pictures, seconds * fps), path, fps)
+
+
+def _written(pictures: Iterable[Picture], path: Path, fps: int = FPS) -> Path:
     timed = (
-        (cv2.cvtColor(frame.picture, cv2.COLOR_RGB2YUV_I420), {"time_ms": number * 1000 // FPS})
-        for number, frame in enumerate(frames)
+        (cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), {"time_ms": number * 1000 // fps})
+        for number, picture in enumerate(pictures)
     )
-    write_video(path, timed, FPS, encoder_options(path, _LOSS))
+    write_video(path, timed, fps, encoder_options(path, _LOSS))
     return path
 
 

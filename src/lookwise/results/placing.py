@@ -1,7 +1,6 @@
 """Which result is whose. A result belongs to its input's content, and its name is only a label."""
 
 import hashlib
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +16,6 @@ from lookwise.results.records import Settings
 from lookwise.results.result import HUMAN, Result
 from lookwise.results.studies import find_results
 
-_NUMBER = re.compile(r" \(\d+\)$")
 _HASHING_THREADS = 4
 
 
@@ -148,11 +146,11 @@ def _name(
 
 
 def _still_fits(name: str, recording: Recording) -> bool:
-    """Whether a result's name is its input's, perhaps with more folders or a number."""
+    """Whether a result's name is its input's, perhaps with more folders."""
     path = recording.path.absolute()
     forms = (path.as_posix(), path.with_name(PurePosixPath(recording.name).name).as_posix())
     is_longer = len(name) > len(recording.name) and any(f.endswith(f"/{name}") for f in forms)
-    return recording.name in (name, _NUMBER.sub("", name)) or is_longer
+    return name == recording.name or is_longer
 
 
 def _candidates(recording: Recording, holder: _Stored | None) -> Iterator[str]:
