@@ -39,3 +39,12 @@ def unit(vectors: Floats) -> Floats:
     """Scale each row to length 1. A row of no length becomes NaN."""
     length = np.hypot(vectors[:, :1], vectors[:, 1:])
     return np.asarray(vectors / np.where(length > 0, length, np.nan))
+
+
+def from_angles(angles_deg: Floats) -> Floats:
+    """Turn rows of yaw and pitch into unit vectors: right, down, and away from the camera.
+
+    Yaw is 0 toward the camera and positive toward the image's right. Pitch is positive upward.
+    """
+    yaw, pitch = np.radians(angles_deg).T
+    return np.stack([np.sin(yaw) * np.cos(pitch), -np.sin(pitch), -np.cos(yaw) * np.cos(pitch)], -1)

@@ -34,6 +34,7 @@ class Body:
     """How sure the estimator is that this is a person, from 0 to 1."""
     region: Square
     """Where to look for this person next."""
+    world: Floats | None = None
 
     @cached_property
     def head(self) -> Square:

@@ -16,6 +16,7 @@ NAMES = ("nose", *(f"{side}_{part}" for part in _PAIRS for side in ("left", "rig
 """COCO's order."""
 NOSE, LEFT_EYE, RIGHT_EYE, LEFT_EAR, RIGHT_EAR, LEFT_SHOULDER, RIGHT_SHOULDER = range(7)
 LEFT_ELBOW, RIGHT_ELBOW, LEFT_WRIST, RIGHT_WRIST, LEFT_HIP, RIGHT_HIP = range(7, 13)
+LEFT_KNEE, RIGHT_KNEE, LEFT_ANKLE, RIGHT_ANKLE = range(13, 17)
 HEAD = slice(0, 5)
 HEAD_AND_SHOULDERS = slice(0, 7)
 MIRROR = np.array([0, *(point + (1 if point % 2 else -1) for point in range(1, 17))])

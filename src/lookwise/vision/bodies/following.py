@@ -137,9 +137,12 @@ class BodyFollower:
             likeness = Likeness.of(body, shot)
         else:
             body = self._estimator.follow(shot.picture, person.body)
-            if body is None or is_among(body, _bodies(others)):
-                return None
-            return Person.of(body, shot)
+            if body is not None and not is_among(body, _bodies(others)):
+                return Person.of(body, shot)
+            # Nobody leaves without changing the picture, whatever the estimator makes of it now.
+            if body is None and person.reading.is_unchanged(shot):
+                return replace(person, read_ms=shot.time_ms)
+            return None
         face = person.face and follow_face(shot.picture, person.face)
         return replace(person, face=face, likeness=likeness)
 

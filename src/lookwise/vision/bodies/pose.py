@@ -10,6 +10,7 @@ import numpy as np
 
 from lookwise.codes.arrays import Array, Floats, Picture
 from lookwise.vision import body_points as named
+from lookwise.vision.bodies.spotlight import Spotlight
 from lookwise.vision.body_estimator import Body, Tile, is_among
 from lookwise.vision.crops import Square
 from lookwise.vision.detection import FAR_FACES, PEOPLE, Detection
@@ -34,6 +35,12 @@ _MOST_DISAGREEMENT = 0.035  # of the crop's side
 _TRIES_A_PLACE = 2
 _MOST_GAIN = 0.2  # of score, from a first reading to the confirmed one
 
+# A spotlight gives clutter the outline of a person, so it must score higher.
+_LEAST_LIT_SCORE, _LEAST_LIT_HELD = 0.56, 0.48
+_REGION_IN_HEADS, _HIPS_IN_HEADS = 13.0, 4.5
+_NEIGHBOURHOOD = 5.0  # in head widths
+_LONGEST_STEP = 1.2  # of a head from one frame to the next, in its widths, that needs no check
+
 
 @dataclass(frozen=True)
 class _Reading:
@@ -47,9 +54,13 @@ class _Reading:
     alignment: Floats
 
     @property
-    def score(self) -> float:
+    def heat(self) -> float:
         shoulders = self.peaks[named.LEFT_SHOULDER : named.RIGHT_SHOULDER + 1]
-        return float(self.peaks[named.HEAD].mean() + shoulders.mean()) / 2 * (self.flag > 0.5)
+        return float(self.peaks[named.HEAD].mean() + shoulders.mean()) / 2
+
+    @property
+    def score(self) -> float:
+        return self.heat if self.flag > 0.5 else 0.0
 
     @property
     def region(self) -> Square:
@@ -59,7 +70,7 @@ class _Reading:
         confidence = np.where(self.in_view > 0.3, self.in_view * (1 + self.peaks) / 2, 0)
         confidence[named.HEAD] = _head_in_sight(self.world) * (1 + self.peaks[named.HEAD]) / 2
         keypoints = np.column_stack([self.places, confidence]).astype(np.float32)
-        return Body(keypoints, self.score, self.region)
+        return Body(keypoints, self.heat, self.region, self.world)
 
 
 class PoseNetwork:
@@ -68,35 +79,51 @@ class PoseNetwork:
     @property
     def signature(self) -> Mapping[str, Any]:
         networks = (PEOPLE.network, FAR_FACES.network, _NETWORK)
-        return {"version": 3, "models": {name: HASHES[name] for name in networks}}
+        return {"version": 4, "models": {name: HASHES[name] for name in networks}}
 
     def find(self, picture: Picture, tiles: Iterable[Tile], known: Sequence[Body]) -> list[Body]:
         hits = [hit for tile in tiles for hit in _detect(picture, tile)]
         bodies = list(known)
         failed: list[Square] = []
         for score, (x, y), region in sorted(hits, key=lambda hit: -hit[0]):
-            tries = sum(math.hypot(x - at.x, y - at.y) < at.side for at in failed)
+            tries = sum(math.hypot(x - at.x, y - at.y) < 0.8 * at.side for at in failed)
             if tries >= _TRIES_A_PLACE or any(body.is_at(x, y) for body in bodies):
                 continue
             body = _examine(picture, region, max(_LEAST_SCORE, _LEAST_EVIDENCE - score / 2), bodies)
             if body is None:
-                failed.append(Square(x, y, region.side / 16))
+                failed.append(Square(x, y, region.side / _REGION_IN_HEADS, region.angle))
             else:
                 bodies.append(body)
             if len(bodies) > named.MOST_PEOPLE:
-                break
+                return bodies[len(known) :]
+        for head in failed:
+            if body := _examine_in_group(picture, head, bodies, failed):
+                bodies.append(body)
         return bodies[len(known) :]
 
     def follow(self, picture: Picture, body: Body) -> Body | None:
         reading = _read(picture, body.region)
+        plain = reading.body()
+        step = _step(body.head, plain.head)
+        if reading.score >= _BEYOND_DOUBT and step < _LONGEST_STEP:
+            return plain
+        lit = _read(picture, body.region, Spotlight(body.head))
+        stays = _step(body.head, lit.body().head) < _LONGEST_STEP
+        if stays and lit.score >= _BEYOND_DOUBT:
+            return lit.body()
         if reading.score >= _BEYOND_DOUBT:
-            return reading.body()
+            return plain
+        if stays and lit.heat >= _LEAST_LIT_HELD:
+            return lit.body()
         if confirmed := _confirm(picture, reading, _LEAST_SCORE):
             return confirmed
         # Staying where a sure person just was stands in for the mirror's agreement.
-        plain = reading.body()
-        stayed = math.hypot(plain.head.x - body.head.x, plain.head.y - body.head.y) < body.head.side
-        return plain if stayed and body.score >= _SURE and plain.score >= _LEAST_HELD else None
+        return plain if step < 1 and body.score >= _SURE and reading.score >= _LEAST_HELD else None
+
+
+def _step(start: Square, end: Square) -> float:
+    """Give the distance between two heads, in widths of the first."""
+    return math.hypot(end.x - start.x, end.y - start.y) / max(start.side, 1)
 
 
 def _detect(picture: Picture, tile: Tile) -> list[tuple[float, Floats, Square]]:
@@ -132,6 +159,31 @@ def _examine(picture: Picture, region: Square, least: float, known: Sequence[Bod
     return None if body is None or is_among(body, known) else body
 
 
+def _examine_in_group(
+    picture: Picture, head: Square, known: Sequence[Body], doubted: Sequence[Square]
+) -> Body | None:
+    """Read a doubted head again under a spotlight, if someone beside it may have been in the way."""
+    rivals = [body.head for body in known if _step(body.head, head) < _NEIGHBOURHOOD]
+    has_company = rivals or any(1.5 < _step(head, other) < _NEIGHBOURHOOD for other in doubted)
+    if not has_company or any(body.is_at(head.x, head.y) for body in known):
+        return None
+    if rivals:  # the detector's guess of the body is of the group, so a neighbour's is better
+        nearest = min(rivals, key=lambda rival: _step(rival, head))
+        head = replace(nearest, x=head.x, y=head.y)
+    x, y = head.to_picture(np.array([0.5, 0.5 + _HIPS_IN_HEADS])).tolist()
+    region = Square(x, y, _REGION_IN_HEADS * head.side, head.angle)
+    first = _read(picture, region, Spotlight(head, rivals))
+    placed = first.body().head
+    if first.heat < _LEAST_LIT_HELD or _step(head, placed) > _LONGEST_STEP:
+        return None
+    light = Spotlight(replace(head, x=placed.x, y=placed.y), rivals)
+    plain, mirror = (_read(picture, replace(region, flipped=way), light) for way in (False, True))
+    body = _agreed(picture, plain, mirror, region)
+    if body is None or body.score < _LEAST_LIT_SCORE or max(plain.flag, mirror.flag) < 0.5:
+        return None
+    return None if is_among(body, known) else body
+
+
 def _confirm(picture: Picture, first: _Reading, least: float) -> Body | None:
     """Read the crop that a reading chose, plain and mirrored. Give their mean if they agree."""
     region = first.region
@@ -139,21 +191,27 @@ def _confirm(picture: Picture, first: _Reading, least: float) -> Body | None:
     if plain.score < least - 0.15:
         return None
     mirror = _read(picture, replace(region, flipped=True))
+    body = _agreed(picture, plain, mirror, region)
+    return body if body and body.score >= least and min(plain.flag, mirror.flag) > 0.5 else None
+
+
+def _agreed(picture: Picture, plain: _Reading, mirror: _Reading, region: Square) -> Body | None:
+    """Give the mean of two readings of a region, if they agree on a head inside the picture."""
     apart = np.hypot(*(plain.places - mirror.places)[named.HEAD_AND_SHOULDERS].T).mean()
     mean = _Reading(*((a + b) / 2 for a, b in zip(*map(_values, (plain, mirror)), strict=True)))
-    agreed = apart <= _MOST_DISAGREEMENT * region.side and min(plain.flag, mirror.flag) > 0.5
     body = mean.body()
     inside = 0 <= body.head.x < picture.shape[1] and 0 <= body.head.y < picture.shape[0]
-    return body if agreed and inside and mean.score >= least else None
+    return body if inside and apart <= _MOST_DISAGREEMENT * region.side else None
 
 
 def _values(reading: _Reading) -> list[Any]:
     return list(vars(reading).values())
 
 
-def _read(picture: Picture, region: Square) -> _Reading:
+def _read(picture: Picture, region: Square, light: Spotlight | None = None) -> _Reading:
     network = load_network(_NETWORK)
-    points, flag, heat, world = network(region.cut(picture, network.size, cv2.BORDER_REPLICATE))
+    crop = region.cut(picture, network.size, cv2.BORDER_REPLICATE)
+    points, flag, heat, world = network(light.on(crop, region) if light else crop)
     chosen = [*(_KEYPOINTS[named.MIRROR] if region.flipped else _KEYPOINTS), *_ALIGNMENT]
     points, world = points.reshape(-1, 5)[chosen], world.reshape(-1, 3)[chosen[:17]]
     places, peaks = _refine(points[:, :2] / network.size, heat, chosen)

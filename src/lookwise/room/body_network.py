@@ -1,0 +1,115 @@
+"""What a body's keypoints say in 3D: its gaze, its size, where its hands are, and its posture.
+
+The network learned from simulated bodies, whose truth is exact, so it has no habit of its own.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from lookwise.codes.arrays import Array, Floats, Ints
+from lookwise.room.features import body_features, mirror_matrix
+from lookwise.vision import body_points as body
+
+WEIGHTS = Path(__file__).with_name("models") / "body.npz"
+POSTURES = ("standing", "sitting", "lying")
+STANDING, SITTING, LYING = range(len(POSTURES))
+OUTPUTS = ("right", "down", "away", "log_spread", "log_width", "hands_depth", *POSTURES)
+HANDS_UNIT = 2.0
+"""The head widths in one unit of the output `hands_depth`."""
+
+_MIRROR_OUTPUT = np.array([-1] + [1] * (len(OUTPUTS) - 1), np.float32)[:, None]
+_MOST_UPRIGHT = np.radians([62, 75])  # a neck leans further than a whole body does
+_BLOCK = 2048  # people at a time, so that the work stays in the processor's cache
+
+
+@dataclass(frozen=True)
+class BodyReading:
+    """One row a person."""
+
+    gaze: Floats
+    """Unit vectors: toward the image's right, downward, and away from the camera."""
+    spread: Floats
+    """The expected error of `gaze`, in radians."""
+    width: Floats
+    """Of the head in pixels, with the foreshortening taken out."""
+    hands_depth: Floats
+    """How much farther from the camera the hands are than the head, in head widths."""
+    posture: Floats
+    """The probability of each of `POSTURES`."""
+
+
+def upright(keypoints: Floats) -> tuple[Floats, Array]:
+    """Turn the bodies that lie across the picture, or upside down, so that their heads are on top.
+
+    Also give each one's turn, as the complex factor that turns it back. It is 1 for the others.
+    """
+    head, base = body.head_centroid(keypoints), np.full((len(keypoints), 2), np.nan)
+    limit = np.full(len(keypoints), _MOST_UPRIGHT[0])
+    for first in (body.LEFT_KNEE, body.LEFT_HIP, body.LEFT_SHOULDER):
+        rows = np.isnan(base[:, 0])
+        base[rows] = body.centroid(keypoints[rows, first : None if first > body.LEFT_HIP else first + 2])
+    limit[rows] = _MOST_UPRIGHT[1]
+    tilt = np.nan_to_num(np.angle((head - base) @ [1j, -1]))
+    turn = np.where(np.abs(tilt) > limit, np.exp(1j * tilt), 1).astype(np.complex64)
+    rows, turned = np.flatnonzero(turn != 1), keypoints.astype(np.float32)
+    places = (turned[rows, :, 0] + 1j * turned[rows, :, 1]) / turn[rows, None]
+    turned[rows, :, 0], turned[rows, :, 1] = places.real, places.imag
+    return turned, turn
+
+
+def turned_back(vectors: Floats, turn: Array) -> Floats:
+    """Turn the parts of 2D or 3D vectors that lie in the picture's plane."""
+    flat = (vectors[:, 0] + 1j * vectors[:, 1]) * turn
+    return np.column_stack([flat.real, flat.imag, vectors[:, 2:]])
+
+
+def network_inputs(keypoints: Floats, turn: Array) -> Floats:
+    """Give the features of upright bodies, and of how far they were turned, a column each."""
+    return np.concatenate([body_features(keypoints), [turn != 1, turn.real < -0.5]], dtype="f4")
+
+
+def read_bodies(keypoints: Floats, turn: Array) -> BodyReading:
+    """Read people × 17 × 3 keypoints as `upright` gives them. The gaze is turned back."""
+    outputs = np.empty((len(keypoints), len(OUTPUTS)), np.float32)
+    for start in range(0, len(keypoints), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        outputs[block] = _run(network_inputs(keypoints[block], turn[block])).T
+    gaze = outputs[:, :3] / (np.linalg.norm(outputs[:, :3], axis=1, keepdims=True) + 1e-9)
+    odds = np.exp(outputs[:, 6:] - outputs[:, 6:].max(axis=1, keepdims=True))
+    return BodyReading(
+        turned_back(gaze, turn),
+        np.exp(outputs[:, 3].clip(-3, 0.5)),
+        body.head_width(keypoints) * np.exp(outputs[:, 4].clip(-1, 1.5)),
+        outputs[:, 5] * HANDS_UNIT,
+        odds / odds.sum(axis=1, keepdims=True),
+    )
+
+
+def likeliest_posture(chances: Floats) -> Ints:
+    """Give places in `POSTURES`, and -1 for a row of NaN."""
+    return np.where(np.isnan(chances[:, 0]), -1, chances.argmax(axis=1))
+
+
+def _run(inputs: Floats) -> Floats:
+    """Average the answers for each body and for its mirror image."""
+    layers, mirrored_first = _layers()
+    answers = []
+    for first in (layers[0][0], mirrored_first):
+        values = first @ inputs + layers[0][1]
+        for weight, bias in layers[1:]:
+            values = weight @ np.maximum(values, 0, out=values) + bias
+        answers.append(values)
+    return np.asarray((answers[0] + answers[1] * _MIRROR_OUTPUT) / 2)
+
+
+@cache
+def _layers() -> tuple[list[tuple[Floats, Floats]], Floats]:
+    with np.load(WEIGHTS) as stored:
+        arrays = [values.astype(np.float32) for values in stored.values()]
+    layers = [(weight, bias[:, None]) for weight, bias in zip(arrays[::2], arrays[1::2], strict=True)]
+    mirror, mirrored_first = mirror_matrix(), layers[0][0].copy()
+    mirrored_first[:, : len(mirror)] = mirrored_first[:, : len(mirror)] @ mirror
+    return layers, mirrored_first
