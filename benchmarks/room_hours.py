@@ -38,7 +38,7 @@ def timed(*words: str | Path) -> None:
 
 
 def main(scratch: Path, layout: str = "mmpose") -> None:
-    view, other = simulate(0).views
+    view, other = simulate(0, 180).views
     third = other.keypoints[:, :1] + np.array([1300, 0, 0])
     frames = [np.concatenate(people) for people in zip(frames_of(view), third, strict=True)]
     scratch.mkdir(parents=True, exist_ok=True)

@@ -10,18 +10,14 @@ import numpy as np
 
 from lookwise.codes.arrays import Array, Floats
 from lookwise.vision.body_points import NAMES
-from recipes.room.simulate import PEOPLE, SIZE, Room, View
+from recipes.room.simulate import FOCAL_PX, PEOPLE, SIZE, Room, View, camera_axes
 
 _SEAT = 30 * np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
 
 
 def beginning(room: Room, frames: int) -> Room:
-    views = [
-        replace(
-            view, **{key: part[:frames] for key, part in vars(view).items() if key != "regions"}
-        )
-        for view in room.views
-    ]
+    columns = ("keypoints", "seen", "heads", "gaze", "behind")
+    views = [replace(v, **{key: getattr(v, key)[:frames] for key in columns}) for v in room.views]
     return Room(room.time_ms[:frames], room.target[:frames], views)
 
 
@@ -54,10 +50,23 @@ def write_keypoints(frames: Iterable[str], path: Path) -> Path:
 
 def write_regions(view: View, path: Path) -> Path:
     """Write the things and the seats as LabelMe's JSON."""
-    heads = zip(PEOPLE, view.heads.mean(axis=0), strict=True)
+    heads = zip(PEOPLE, view.heads.mean(axis=0), strict=False)
     outlines = view.regions | {f"seat:{name}": head + _SEAT for name, head in heads}
     shapes = [_shape(label, outline) for label, outline in outlines.items()]
     content = {"imageWidth": SIZE[0], "imageHeight": SIZE[1], "shapes": shapes}
+    path.write_text(json.dumps(content) + "\n", encoding="utf-8")
+    return path
+
+
+def write_lens(view: View, path: Path) -> Path:
+    """Write the camera's calibration, with its place in the room."""
+    axes = camera_axes(view.camera)
+    content = {
+        "camera_matrix": [[FOCAL_PX, 0, SIZE[0] / 2], [0, FOCAL_PX, SIZE[1] / 2], [0, 0, 1]],
+        "distortion": [0, 0, 0, 0],
+        "rotation": axes.tolist(),
+        "translation": (-axes @ view.camera).tolist(),
+    }
     path.write_text(json.dumps(content) + "\n", encoding="utf-8")
     return path
 

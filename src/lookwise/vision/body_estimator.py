@@ -10,10 +10,16 @@ import numpy as np
 
 from lookwise.codes.arrays import Floats, Picture
 from lookwise.errors import LookwiseError
+from lookwise.vision import body_points as named
 from lookwise.vision.body_points import HEAD, MOST_PEOPLE, head_width
 from lookwise.vision.crops import Square
 
-_SAME_HEAD = 0.75  # in head widths
+_SAME_HEAD = 0.75  # in head widths, as are the next two
+_ON_LIMB = 0.85
+_SAME_LEGS = 0.6
+_BEYOND_DOUBT = 0.72
+_LIMB_ENDS = [named.LEFT_WRIST, named.RIGHT_WRIST, named.LEFT_ANKLE, named.RIGHT_ANKLE]
+_LEGS = slice(named.LEFT_HIP, named.RIGHT_KNEE + 1)
 
 
 class Crowded(LookwiseError):
@@ -46,6 +52,18 @@ class Body:
     def is_at(self, x: float, y: float) -> bool:
         return math.hypot(x - self.head.x, y - self.head.y) < _SAME_HEAD * self.head.side
 
+    def is_part_of(self, other: "Body") -> bool:
+        """Whether this is only another's hand or foot, or their legs under a second head."""
+        if self.score >= _BEYOND_DOUBT:
+            return False
+        ends, width = other.keypoints[_LIMB_ENDS], other.head.side
+        apart = np.hypot(*(ends[ends[:, 2] > 0, :2] - (self.head.x, self.head.y)).T)
+        own, theirs = self.keypoints[_LEGS], other.keypoints[_LEGS]
+        shifts = np.hypot(*(own - theirs)[:, :2].T)
+        has_same_legs = theirs[:, 2].all() and shifts.mean() < _SAME_LEGS * width
+        is_limb = (apart < _ON_LIMB * width).any() and self.head.side < width
+        return bool(is_limb or has_same_legs)
+
 
 @dataclass(frozen=True)
 class Tile(Square):
@@ -68,4 +86,5 @@ class BodyEstimator(Protocol):
 
 
 def is_among(body: Body, others: Iterable[Body]) -> bool:
-    return any(other.is_at(body.head.x, body.head.y) for other in others)
+    """Whether a body is one of these people, or a part of one."""
+    return any(other.is_at(body.head.x, body.head.y) or body.is_part_of(other) for other in others)

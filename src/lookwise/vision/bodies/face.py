@@ -1,4 +1,4 @@
-"""What the face mesh and the irises say of a body's gaze, where its face is large enough."""
+"""What a head's pixels say of its gaze: our head network, the face mesh and the irises."""
 
 import math
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from lookwise.codes.arrays import Array, Floats, Picture
+from lookwise.vision.bodies.head_network import HeadReading
 from lookwise.vision.body_estimator import Body
 from lookwise.vision.body_points import LEFT_EYE, NOSE, RIGHT_EYE
 from lookwise.vision.crops import Square
@@ -16,8 +17,17 @@ from lookwise.vision.faces import iris
 from lookwise.vision.faces import mesh as face_mesh
 
 NETWORKS = (NEAR_FACES.network, face_mesh.NETWORK, iris.NETWORK)
-FACE_MEASURES = ("head_yaw_deg", "head_pitch_deg", "gaze_yaw_deg", "gaze_pitch_deg")
-"""From the line to the camera: yaw toward the image's right, and pitch upward."""
+FACE_MEASURES = (
+    *("head_yaw_deg", "head_pitch_deg", "gaze_yaw_deg", "gaze_pitch_deg", "eye_opening"),
+    *("right", "down", "away", "spread", "presence"),
+)
+"""Angles are from the line to the camera: yaw toward the image's right, and pitch upward. The gap
+between the lids is in eye widths. The last five are a `HeadReading`'s.
+
+Stores from before 0.3 have only the first four.
+"""
+MESH_DEG, EYES_DEG, OPENING = slice(0, 2), slice(2, 4), 4
+HEAD_DIRECTION, HEAD_SPREAD, HEAD_PRESENCE = slice(5, 8), 8, 9
 
 _LEAST_HEAD_PX = 20
 _LEAST_EYE_SPAN_PX = 30
@@ -32,10 +42,21 @@ def no_faces(count: int) -> Floats:
     return np.full((count, len(FACE_MEASURES)), np.nan, np.float32)
 
 
+def with_all_measures(faces: Floats) -> Floats:
+    """Give NaN for the measures that an older store lacks."""
+    return np.hstack([faces, no_faces(len(faces))[:, faces.shape[1] :]], dtype=np.float32)
+
+
+def measures_of(head: HeadReading, face: "Face | None") -> Floats:
+    measures: Floats = face.measures.copy() if face else no_faces(1)[0]
+    measures[HEAD_DIRECTION.start :] = *head.direction, head.spread, head.presence
+    return measures
+
+
 @dataclass(frozen=True)
 class Face:
     measures: Floats
-    """`FACE_MEASURES`, with NaN for eyes that are too small or shut."""
+    """`FACE_MEASURES` up to the eyes' opening, with NaN where the eyes are too small or shut."""
     region: Square
     """Where to look for it next."""
     eyes: list[Square]
@@ -48,7 +69,8 @@ def find_face(picture: Picture, body: Body) -> Face | None:
     if head.side < _LEAST_HEAD_PX or not points[[LEFT_EYE, RIGHT_EYE], 2].any():
         return None
     nose = points[NOSE, :2]
-    view = Square(float(nose[0]), float(nose[1]), 3.2 * head.side, head.angle / 2)
+    angle = head.angle - min(max(head.angle / 2, -0.4), 0.4)  # a head stays more level than its trunk
+    view = Square(float(nose[0]), float(nose[1]), 3.2 * head.side, angle)
     for hit in NEAR_FACES.detect(picture, view, 0.4):
         if math.dist(hit.centre, nose) < 0.7 * head.side:
             return _measure(picture, face_mesh.fit_mesh(picture, face_mesh.region_of(hit)).region)
@@ -67,12 +89,13 @@ def _measure(picture: Picture, region: Square) -> Face | None:
     if mesh.presence < _LEAST_PRESENCE:
         return None
     measures: Floats = no_faces(1)[0]
-    measures[:2] = mesh.head_angles_deg
+    measures[MESH_DEG] = mesh.head_angles_deg
     if mesh.eye_span >= _LEAST_EYE_SPAN_PX:
         irises = iris.measure_irises(picture, mesh)
-        if irises[:, iris.IRIS_MEASURES.index("opening")].mean() >= _LEAST_OPENING:
-            head, roll = measures[None, :2], np.array([mesh.roll])
-            measures[2:] = iris.geometric_gaze_deg(irises[None], head, roll)[0]
+        measures[OPENING] = irises[:, iris.IRIS_MEASURES.index("opening")].mean()
+        if measures[OPENING] >= _LEAST_OPENING:
+            head, roll = measures[None, MESH_DEG], np.array([mesh.roll])
+            measures[EYES_DEG] = iris.geometric_gaze_deg(irises[None], head, roll)[0]
     middles = mesh.points[face_mesh.EYE_CORNERS, :2].mean(axis=1).tolist()
     eyes = [Square(x, y, _EYE_VIEW * mesh.eye_span, mesh.roll) for x, y in middles]
     return Face(measures, mesh.region, eyes, _eye_pixels(picture, eyes))

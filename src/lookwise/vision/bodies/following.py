@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from lookwise.codes.arrays import Picture
 from lookwise.vision.bodies.face import Face, find_face, follow_face
+from lookwise.vision.bodies.head_network import HeadReading, settle_on_heads
 from lookwise.vision.bodies.motion import Likeness, Shot, is_inside
 from lookwise.vision.bodies.search import BodySearch
 from lookwise.vision.body_estimator import Body, BodyEstimator, Crowded, Tile, is_among
@@ -18,12 +19,14 @@ _SEARCH_EVERY_MS = 290
 _LOST_MS = 2000
 _HELD_MS = 1150
 _HELD_BYTES = 80e6
+_SURE_SCORE, _HEADLESS = 0.6, -1.0
 
 
 @dataclass(frozen=True)
 class Person:
     """Someone in one frame."""
 
+    head: HeadReading
     face: Face | None
     likeness: Likeness
     """From the last frame in which the keypoints moved."""
@@ -34,11 +37,17 @@ class Person:
     @classmethod
     def of(cls, body: Body, shot: Shot) -> "Person":
         likeness = Likeness.of(body, shot)
-        return cls(find_face(shot.picture, body), likeness, likeness, shot.time_ms)
+        (head,) = settle_on_heads(shot.picture, [body.head], 0)
+        return cls(head, find_face(shot.picture, body), likeness, likeness, shot.time_ms)
 
     @property
     def body(self) -> Body:
         return self.likeness.body
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether the estimator is unsure of this person, and our head network sees no head."""
+        return self.body.score < _SURE_SCORE and self.head.presence < _HEADLESS
 
 
 Seen = tuple[Shot, list[Person]]
@@ -101,6 +110,8 @@ class BodyFollower:
             if searching:
                 tiles = self._tiles_due(shot, rest_ms)
         found = find_people(self._estimator, shot, tiles, _bodies(self._people))
+        # A photo is searched once. In a video, a real newcomer will get another chance.
+        found = [person for person in found if self._lost or not person.is_doubtful]
         self._people += found
         if searching:
             self._searched_ms = shot.time_ms

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from lookwise.codes.arrays import Array, Floats, Picture
+from lookwise.results.files import sha256_of
 from lookwise.vision.crops import Square
 
 WEIGHTS = Path(__file__).with_name("head_network.npz")
@@ -53,9 +54,19 @@ def standardised(crops: Array) -> Array:
 
 def read_heads(picture: Picture, heads: Sequence[Square]) -> list[HeadReading]:
     """Read the heads that are thought to be at these places, each upright along its trunk."""
+    if not heads:
+        return []
     crops = standardised(np.array([crop_head(picture, head) for head in heads]))
     plain, mirrored = np.split(run_network(np.concatenate([crops, crops[:, :, ::-1]])), 2)
     return list(map(_reading, heads, (plain + mirrored * _MIRROR) / 2))
+
+
+def settle_on_heads(picture: Picture, guesses: Sequence[Square], steps: int) -> list[HeadReading]:
+    """Move each guess toward the head near it, a step at a time, and read it where it ends."""
+    readings = read_heads(picture, guesses)
+    for _ in range(steps):
+        readings = read_heads(picture, [reading.place for reading in readings])
+    return readings
 
 
 def run_network(values: Array) -> Array:
@@ -79,9 +90,14 @@ def _reading(head: Square, outputs: Array) -> HeadReading:
     flat, shift = complex(right, down) * turn, complex(x, y) * turn * head.side
     direction = np.array([flat.real, flat.imag, away])
     direction /= np.linalg.norm(direction) + 1e-9
-    side = head.side * float(np.exp(log_width))
+    side = max(head.side * float(np.exp(log_width)), 1.0)
     place = Square(head.x + shift.real, head.y + shift.imag, side, head.angle)
     return HeadReading(direction, float(np.exp(log_spread)), presence, place)
+
+
+@cache
+def weights_hash() -> str:
+    return sha256_of(WEIGHTS)
 
 
 @cache

@@ -10,6 +10,7 @@ from lookwise.codes.arrays import Picture
 from lookwise.media.frames import Frame
 from lookwise.vision.bodies import face as body_face
 from lookwise.vision.bodies.following import BodyFollower, Person, Seen, find_people
+from lookwise.vision.bodies.head_network import weights_hash
 from lookwise.vision.bodies.motion import Shot, is_inside
 from lookwise.vision.bodies.pose import PoseNetwork
 from lookwise.vision.bodies.search import tiles_of
@@ -30,13 +31,13 @@ class BodyObserver:
     @property
     def models(self) -> dict[str, str]:
         faces = {name: HASHES[name] for name in body_face.NETWORKS}
-        return dict(self.estimator.signature["models"]) | faces
+        return dict(self.estimator.signature["models"]) | faces | {"head_network": weights_hash()}
 
     @property
     def signature(self) -> Mapping[str, Any]:
         estimator = self.estimator.signature
         return {
-            "bodies": 3,
+            "bodies": 4,
             "stills": self.stills,
             "skipping": self.skipping,
             "estimator": estimator,
@@ -58,5 +59,5 @@ class BodyObserver:
 def row_of(picture: Picture, person: Person) -> Row:
     keypoints = person.body.keypoints.copy()
     keypoints[:, 2] *= is_inside(keypoints, picture)
-    face = person.face.measures if person.face else body_face.no_faces(1)[0]
+    face = body_face.measures_of(person.head, person.face)
     return {"keypoints": keypoints, "score": np.float32(person.body.score), "face": face}

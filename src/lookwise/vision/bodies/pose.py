@@ -10,6 +10,7 @@ import numpy as np
 
 from lookwise.codes.arrays import Array, Floats, Picture
 from lookwise.vision import body_points as named
+from lookwise.vision.bodies.head_network import HeadReading, settle_on_heads
 from lookwise.vision.bodies.spotlight import Spotlight
 from lookwise.vision.body_estimator import Body, Tile, is_among
 from lookwise.vision.crops import Square
@@ -35,11 +36,17 @@ _MOST_DISAGREEMENT = 0.035  # of the crop's side
 _TRIES_A_PLACE = 2
 _MOST_GAIN = 0.2  # of score, from a first reading to the confirmed one
 
-# A spotlight gives clutter the outline of a person, so it must score higher.
-_LEAST_LIT_SCORE, _LEAST_LIT_HELD = 0.56, 0.48
-_REGION_IN_HEADS, _HIPS_IN_HEADS = 13.0, 4.5
-_NEIGHBOURHOOD = 5.0  # in head widths
-_LONGEST_STEP = 1.2  # of a head from one frame to the next, in its widths, that needs no check
+# A spotlight gives clutter the outline of a person, so our head network must see a head there too.
+_LEAST_PRESENCE, _LEAST_HELD_PRESENCE = 4.5, 3.5
+_SCORE_FOR_PRESENCE = 0.02  # what one more unit of its log odds is worth, up to `_FULL_PRESENCE`
+_SURE_PRESENCE, _FULL_PRESENCE = 7.0, 8.0
+_NEIGHBOURHOOD = 3.7  # in head widths
+_LEAST_LIT_SCORE, _LEAST_LIT_HELD = 0.5, 0.45
+_REGION_IN_HEADS, _HIPS_IN_HEADS = 12.0, 4.2
+_LONGEST_STEP = 1.0  # of a head from one frame to the next, in its widths, that needs no check
+
+_Hit = tuple[float, Floats, Square]
+"""The detector's score, the place of the head, and a crop around the body."""
 
 
 @dataclass(frozen=True)
@@ -82,39 +89,45 @@ class PoseNetwork:
         return {"version": 4, "models": {name: HASHES[name] for name in networks}}
 
     def find(self, picture: Picture, tiles: Iterable[Tile], known: Sequence[Body]) -> list[Body]:
-        hits = [hit for tile in tiles for hit in _detect(picture, tile)]
+        hits = sorted((hit for tile in tiles for hit in _detect(picture, tile)), key=lambda h: -h[0])
         bodies = list(known)
         failed: list[Square] = []
-        for score, (x, y), region in sorted(hits, key=lambda hit: -hit[0]):
-            tries = sum(math.hypot(x - at.x, y - at.y) < 0.8 * at.side for at in failed)
+        for score, (x, y), region in hits:
+            if len(bodies) > named.MOST_PEOPLE:
+                break
+            tries = sum(math.hypot(x - at.x, y - at.y) < at.side for at in failed)
             if tries >= _TRIES_A_PLACE or any(body.is_at(x, y) for body in bodies):
                 continue
             body = _examine(picture, region, max(_LEAST_SCORE, _LEAST_EVIDENCE - score / 2), bodies)
             if body is None:
-                failed.append(Square(x, y, region.side / _REGION_IN_HEADS, region.angle))
+                failed.append(Square(x, y, region.side / 16))
             else:
                 bodies.append(body)
-            if len(bodies) > named.MOST_PEOPLE:
-                return bodies[len(known) :]
-        for head in failed:
-            if body := _examine_in_group(picture, head, bodies, failed):
+        heads = _overlooked_heads(picture, hits, bodies)
+        for head in heads[: max(named.MOST_PEOPLE + 1 - len(bodies), 0)]:
+            rivals = [other.place for other in heads if other is not head]
+            if body := _examine_in_group(picture, head, rivals, bodies):
                 bodies.append(body)
-        return bodies[len(known) :]
+        # Someone's feet may have been found before they were.
+        found = sorted(bodies[len(known) :], key=lambda body: -body.score)
+        return [body for place, body in enumerate(found) if not is_among(body, found[:place])]
 
     def follow(self, picture: Picture, body: Body) -> Body | None:
         reading = _read(picture, body.region)
-        plain = reading.body()
+        plain, sure = reading.body(), reading.score >= _BEYOND_DOUBT
         step = _step(body.head, plain.head)
-        if reading.score >= _BEYOND_DOUBT and step < _LONGEST_STEP:
+        if sure and step < _LONGEST_STEP:
             return plain
-        lit = _read(picture, body.region, Spotlight(body.head))
-        stays = _step(body.head, lit.body().head) < _LONGEST_STEP
-        if stays and lit.score >= _BEYOND_DOUBT:
-            return lit.body()
-        if reading.score >= _BEYOND_DOUBT:
+        # A neighbour may have taken the crop over, while this head is where it was.
+        (head,) = settle_on_heads(picture, [body.head], 1)
+        if head.presence >= _LEAST_HELD_PRESENCE:
+            light = Spotlight(replace(body.head, x=head.place.x, y=head.place.y))
+            lit = _read(picture, body.region, light).body()
+            least = _BEYOND_DOUBT if sure else _LEAST_LIT_HELD
+            if lit.score >= least and _step(light.head, lit.head) < _LONGEST_STEP:
+                return lit
+        if sure:
             return plain
-        if stays and lit.heat >= _LEAST_LIT_HELD:
-            return lit.body()
         if confirmed := _confirm(picture, reading, _LEAST_SCORE):
             return confirmed
         # Staying where a sure person just was stands in for the mirror's agreement.
@@ -126,8 +139,7 @@ def _step(start: Square, end: Square) -> float:
     return math.hypot(end.x - start.x, end.y - start.y) / max(start.side, 1)
 
 
-def _detect(picture: Picture, tile: Tile) -> list[tuple[float, Floats, Square]]:
-    """Give each hit's score, the place of its head, and a crop around its body."""
+def _detect(picture: Picture, tile: Tile) -> list[_Hit]:
     people = PEOPLE.detect(picture, tile, _LEAST_ANCHOR)
     hits = [(hit.score, hit, _region(*hit.keypoints[:2])) for hit in people]
     if tile.side >= min(picture.shape[:2]) and not tile.angle:
@@ -159,29 +171,66 @@ def _examine(picture: Picture, region: Square, least: float, known: Sequence[Bod
     return None if body is None or is_among(body, known) else body
 
 
+def _overlooked_heads(
+    picture: Picture, hits: Sequence[_Hit], known: Sequence[Body]
+) -> list[HeadReading]:
+    """Give the heads that our head network sees at the hits where nobody was found, surest first."""
+    # Among other people the detector's angle is often wrong, and most of them are upright.
+    guesses = [Square(x, y, region.side / _REGION_IN_HEADS) for _, (x, y), region in hits]
+    heads: list[HeadReading] = []
+    taken = [body.head for body in known]
+
+    def take(guesses: Iterable[Square], least: float) -> None:
+        free = _distinct(at for at in guesses if all(_step(head, at) > 0.75 for head in taken))
+        for head in sorted(settle_on_heads(picture, free, 2), key=lambda head: -head.presence):
+            if head.presence >= least and all(_step(old, head.place) > 0.75 for old in taken):
+                heads.append(head)
+                taken.append(head.place)
+
+    take(guesses, _LEAST_PRESENCE)
+    # Its guess of the size is often that of a whole group, so a neighbour's size is tried too.
+    sure = [body.head for body in known] + [h.place for h in heads if h.presence > _SURE_PRESENCE]
+    near = [(head, at) for head in sure for at in guesses if _step(head, at) < _NEIGHBOURHOOD]
+    take([replace(at, side=head.side) for head, at in near], _LEAST_HELD_PRESENCE)
+    return heads
+
+
+def _distinct(guesses: Iterable[Square]) -> list[Square]:
+    kept: list[Square] = []
+    for guess in guesses:
+        if all(_step(old, guess) > 0.5 or not 0.7 < old.side / guess.side < 1.4 for old in kept):
+            kept.append(guess)
+    return kept
+
+
 def _examine_in_group(
-    picture: Picture, head: Square, known: Sequence[Body], doubted: Sequence[Square]
+    picture: Picture, head: HeadReading, rivals: Sequence[Square], known: Sequence[Body]
 ) -> Body | None:
-    """Read a doubted head again under a spotlight, if someone beside it may have been in the way."""
-    rivals = [body.head for body in known if _step(body.head, head) < _NEIGHBOURHOOD]
-    has_company = rivals or any(1.5 < _step(head, other) < _NEIGHBOURHOOD for other in doubted)
-    if not has_company or any(body.is_at(head.x, head.y) for body in known):
+    """Read the body below a head with everyone else blurred out, if a neighbour is in the way.
+
+    Alone, or beside a far larger head, such a "head" is nearly always a hand or a doorknob.
+    """
+    others = [*rivals, *(body.head for body in known)]
+    others = [other for other in others if 0.6 < head.place.side / other.side < 2]
+    if all(_step(head.place, other) > _NEIGHBOURHOOD for other in others):
         return None
-    if rivals:  # the detector's guess of the body is of the group, so a neighbour's is better
-        nearest = min(rivals, key=lambda rival: _step(rival, head))
-        head = replace(nearest, x=head.x, y=head.y)
-    x, y = head.to_picture(np.array([0.5, 0.5 + _HIPS_IN_HEADS])).tolist()
-    region = Square(x, y, _REGION_IN_HEADS * head.side, head.angle)
-    first = _read(picture, region, Spotlight(head, rivals))
-    placed = first.body().head
-    if first.heat < _LEAST_LIT_HELD or _step(head, placed) > _LONGEST_STEP:
-        return None
-    light = Spotlight(replace(head, x=placed.x, y=placed.y), rivals)
-    plain, mirror = (_read(picture, replace(region, flipped=way), light) for way in (False, True))
-    body = _agreed(picture, plain, mirror, region)
-    if body is None or body.score < _LEAST_LIT_SCORE or max(plain.flag, mirror.flag) < 0.5:
-        return None
-    return None if is_among(body, known) else body
+    light = Spotlight(head.place, others)
+    x, y = head.place.to_picture(np.array([0.5, 0.5 + _HIPS_IN_HEADS])).tolist()
+    region = Square(x, y, _REGION_IN_HEADS * head.place.side)
+    least = _LEAST_LIT_SCORE + _SCORE_FOR_PRESENCE * max(_FULL_PRESENCE - head.presence, 0)
+    readings = []
+    for flipped in (False, True):
+        readings.append(reading := _read(picture, replace(region, flipped=flipped), light))
+        if reading.heat < least - 0.1 or _step(head.place, reading.body().head) > 0.7:
+            return None
+    # From behind, the two often differ on which side is which, so their mean would be no body.
+    body = max(readings, key=lambda reading: reading.heat).body()
+    is_sure = sum(reading.heat for reading in readings) / 2 >= least
+    return body if is_sure and _is_inside(body, picture) and not is_among(body, known) else None
+
+
+def _is_inside(body: Body, picture: Picture) -> bool:
+    return 0 <= body.head.x < picture.shape[1] and 0 <= body.head.y < picture.shape[0]
 
 
 def _confirm(picture: Picture, first: _Reading, least: float) -> Body | None:
@@ -191,17 +240,11 @@ def _confirm(picture: Picture, first: _Reading, least: float) -> Body | None:
     if plain.score < least - 0.15:
         return None
     mirror = _read(picture, replace(region, flipped=True))
-    body = _agreed(picture, plain, mirror, region)
-    return body if body and body.score >= least and min(plain.flag, mirror.flag) > 0.5 else None
-
-
-def _agreed(picture: Picture, plain: _Reading, mirror: _Reading, region: Square) -> Body | None:
-    """Give the mean of two readings of a region, if they agree on a head inside the picture."""
     apart = np.hypot(*(plain.places - mirror.places)[named.HEAD_AND_SHOULDERS].T).mean()
     mean = _Reading(*((a + b) / 2 for a, b in zip(*map(_values, (plain, mirror)), strict=True)))
+    agreed = apart <= _MOST_DISAGREEMENT * region.side and min(plain.flag, mirror.flag) > 0.5
     body = mean.body()
-    inside = 0 <= body.head.x < picture.shape[1] and 0 <= body.head.y < picture.shape[0]
-    return body if inside and apart <= _MOST_DISAGREEMENT * region.side else None
+    return body if agreed and _is_inside(body, picture) and mean.score >= least else None
 
 
 def _values(reading: _Reading) -> list[Any]:

@@ -25,6 +25,8 @@ _LEAST_THUMBNAIL_PX = 192
 _STIRRED_SIDE = 0.07  # of a tile: the smallest head that the detector finds in it
 _TALLEST = 1.0  # in sides of a tile: something taller that moves is left to a larger tile
 _SEARCHES_A_SWEEP = 32  # every tile gets its turn, for someone who was missed and sits quietly
+_MUCH = 4  # times the least movement
+_HURRY_EVERY_MS = 10_000
 _EDGE_LEVELS = 10
 _NEW_SHARE = 0.03  # of the pixels around a head
 _LIMBS = np.array([*BONES, (NOSE, LEFT_SHOULDER), (NOSE, RIGHT_SHOULDER)])
@@ -63,6 +65,8 @@ class _Watched:
     """The thumbnail at this tile's last turn, as far as no known person covered it."""
     stirred_ms: float = -math.inf
     """When a movement last had it searched."""
+    hurried_ms: float = -math.inf
+    """When that was last done before its rest was over."""
 
 
 class BodySearch:
@@ -87,25 +91,30 @@ class BodySearch:
         """
         grey = shot.grey(self._halvings)
         stirred, self._before = changed(grey, self._before, self._halvings), grey
-        for body in (*self._bodies, *bodies):
-            stirred[window(body.keypoints[:, :2], 1.2 * body.head.side, self._halvings)] = False
-        free, heights = self._free_of(bodies), _heights(stirred) * 2**self._halvings
+        free = self._free_of(bodies)
+        stirred &= free & self._free_of(self._bodies)
+        heights = _heights(stirred) * 2**self._halvings
         self._searches += 1
         due = []
         for number, watched in enumerate(self._watched, self._searches):
             least = (_STIRRED_SIDE * watched.tile.side / 2**self._halvings) ** 2
+            moving = np.count_nonzero(stirred[watched.part])
+            # A search can miss a passer-by in one frame, so much movement gets a second one soon.
+            soon = moving >= _MUCH * least and watched.hurried_ms < shot.time_ms - _HURRY_EVERY_MS
             rested = shot.time_ms - watched.stirred_ms >= rest_ms
             if number % _SEARCHES_A_SWEEP == 0:
                 new = _new_edges(grey, watched.background) & free
                 if np.count_nonzero(new[watched.part]) < least / 4:
                     continue
                 watched.background = np.where(free, grey, watched.background)
-            elif rested and np.count_nonzero(stirred[watched.part]) >= least:
+            elif (rested or soon) and moving >= least:
                 new = _new_edges(grey, watched.background) & stirred
                 new &= heights <= _TALLEST * watched.tile.side
                 if np.count_nonzero(new[watched.part]) < least / 2:
                     continue
                 watched.stirred_ms = shot.time_ms
+                if not rested:
+                    watched.hurried_ms = shot.time_ms
             else:
                 continue
             due.append(replace(watched.tile, has_changed=partial(self._has_changed, new)))
