@@ -1,12 +1,13 @@
 """Score the filter, the targets and the merging of cameras on simulated rooms.
 
-    python -m benchmarks.room_simulated [--tuning]
+    python -m benchmarks.room_simulated [--tuning] [--fine-tune]
 
 Keypoint files go through `code_room` and `merge_rooms`, and the tables are scored frame by frame.
 Fine-tuning needs the `train` extra.
 """
 
 import sys
+from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,33 +19,39 @@ from lookwise.codes.arrays import Array, Bools
 from lookwise.codes.timeline import timelines
 from lookwise.room.attention import MUTUAL_GAZE
 from lookwise.room.model_files import load_model
-from lookwise.room.run import RoomLooks, RoomResult, code_room
+from lookwise.room.run import RoomLooks, RoomResult, code_room, update_room
+from lookwise.room.sight import estimate_gaze
 from lookwise.training.room.train import train_room
+from lookwise.vision.bodies.face import no_faces
 from recipes.room.files import (
     beginning,
     frames_of,
     instances,
     write_keypoints,
     write_labels,
+    write_lens,
     write_regions,
 )
-from recipes.room.simulate import PEOPLE, TARGETS, TEST_SEEDS, TUNING_SEEDS, Room, View, simulate
+from recipes.room.simulate import PEOPLE, TEST_SEEDS, TUNING_SEEDS, Room, View, simulate
 
-LABELLED = range(4500, 13500, 90)
-"""100 frames for fine-tuning. They come after the three minutes that are scored."""
+FPS = 12.5
+LABELLED = range(1500, 6000, 45)
+"""100 frames for fine-tuning. They come after the two minutes that are scored."""
+
+Scores = tuple[pd.DataFrame, dict[str, dict[str, Array]]]
 
 
 def code_view(view: View, path: Path, model: str | Path = "default") -> RoomResult:
     write_keypoints(map(instances, frames_of(view)), path)
     regions = write_regions(view, path.with_suffix(".regions"))
-    return code_room(path, path.parent / "out", regions=regions, fps=25, model=model).results[0]
+    return code_room(path, path.parent / "out", regions=regions, fps=FPS, model=model).results[0]
 
 
 def directions(view: View, result: RoomResult, model: str | Path) -> pd.DataFrame:
     """Give each frame's error and cone, before and after the filter."""
     gaze = result.gaze[result.gaze["person"].isin(PEOPLE)].dropna(subset="gaze_x")
     at = gaze["frame"].to_numpy(), pd.Index(PEOPLE).get_indexer(gaze["person"])
-    raw = load_model(model).predict(view.keypoints[at])
+    raw = estimate_gaze(load_model(model), view.keypoints[at], no_faces(len(gaze)))
     filtered = gaze[["gaze_x", "gaze_y"]].to_numpy()
     errors = [
         abs(np.angle(g @ [1, 1j] / view.gaze[at], deg=True)) for g in (raw.direction, filtered)
@@ -62,15 +69,20 @@ def directions(view: View, result: RoomResult, model: str | Path) -> pd.DataFram
 
 def counts(room: Room, result: RoomLooks) -> dict[str, Array]:
     """Count hits, and true and claimed frames. `unknown` and `missing` are misses."""
-    truth, looks = np.array(TARGETS)[room.target], timelines(result.looks)
-    claimed = np.column_stack([looks[name].at(room.time_ms) for name in PEOPLE])
-    mutual = np.zeros(len(truth), bool)
+    truth, looks = room.target, timelines(result.looks)
+    claimed = np.column_stack([looks[name].at(room.time_ms) for name in room.people])
     episodes = result.together[result.together["kind"] == MUTUAL_GAZE]
-    for span in episodes[["onset_ms", "offset_ms"]].to_numpy(float):
-        mutual[slice(*room.time_ms.searchsorted(span))] = True
+    mutual = np.zeros(3, int)
+    for (a, one), (b, other) in combinations(enumerate(room.people), 2):
+        together = np.zeros(len(truth), bool)
+        own = episodes[(episodes["person_a"] == one) & (episodes["person_b"] == other)]
+        for span in own[["onset_ms", "offset_ms"]].to_numpy(float):
+            together[slice(*room.time_ms.searchsorted(span))] = True
+        mutual += _tally((truth[:, a] == other) & (truth[:, b] == one), together)
+    names = {*truth.flat, *claimed.flat} - {"none", "unknown", "missing"}
     return {
-        "target": sum(_tally(truth == name, claimed == name) for name in TARGETS if name != "none"),
-        "mutual gaze": _tally((truth == PEOPLE[::-1]).all(axis=1), mutual),
+        "target": sum(_tally(truth == name, claimed == name) for name in names),
+        "mutual gaze": mutual,
     }
 
 
@@ -82,45 +94,55 @@ def f1(tally: Array) -> float:
     return float(2 * tally[0] / (tally[1] + tally[2]))
 
 
-def score(room: Room, models: list[str | Path]) -> tuple[pd.DataFrame, list[dict[str, Array]]]:
-    """Give the directions' errors, and the counts of the worse camera, the better and both."""
+def score(room: Room, models: list[str | Path]) -> Scores:
+    """Give the directions' errors, and the counts of each way to use the cameras."""
     with TemporaryDirectory() as scratch:
         paths = [Path(scratch, "a.json"), Path(scratch, "b.json")]
         results = list(map(code_view, room.views, paths, models))
         merged = merge_rooms(Path(scratch, "out"), scratch, offsets_ms=[0, 0])
-    cameras = sorted((counts(room, result) for result in results), key=lambda c: f1(c["target"]))
-    errors = pd.concat(map(directions, room.views, results, models))
-    return errors, [*cameras, counts(room, merged)]
+        for view, result in zip(room.views, results, strict=True):
+            lens = write_lens(view, Path(scratch, "lens.json"))
+            update_room(result.recording.result.run_file, lens=lens)
+        combined = merge_rooms(Path(scratch, "out"), scratch, offsets_ms=[0, 0])
+    first, second = (counts(room, result) for result in results)
+    ways = {
+        "one camera": {measure: first[measure] + second[measure] for measure in first},
+        "two cameras": counts(room, merged),
+        "two calibrated cameras": counts(room, combined),
+    }
+    return pd.concat(map(directions, room.views, results, models)), ways
 
 
-def show(title: str, scores: list[tuple[pd.DataFrame, list[dict[str, Array]]]]) -> None:
-    errors, rooms = zip(*scores, strict=True)
+def show(title: str, rooms: list[Room], scores: list[Scores]) -> None:
+    errors, ways = zip(*scores, strict=True)
     print(f"\n{title}\n{pd.concat(errors).mean().round(3).to_string()}")
+    sizes = np.array([len(room.people) for room in rooms])
     for measure in ("target", "mutual gaze"):
-        worse, better, both = np.array([[c[measure] for c in room] for room in rooms]).sum(axis=0)
-        rows = {"one camera": worse + better, "the better camera": better, "two cameras": both}
-        for name, tally in rows.items():
-            print(f"{measure}, {name}: F1 {f1(tally):.3f}, precision {tally[0] / tally[2]:.3f}")
-    wins = sum(f1(both["target"]) > f1(better["target"]) for _, better, both in rooms)
-    print(f"Two cameras beat the better one in {wins} of {len(rooms)} rooms.")
+        for way in ways[0]:
+            tallies = np.array([own[way][measure] for own in ways])
+            by_size = ", ".join(f"{n}: {f1(tallies[sizes == n].sum(0)):.2f}" for n in set(sizes))
+            print(f"{measure}, {way}: F1 {f1(tallies.sum(0)):.3f} (by people, {by_size})")
 
 
-def main(seeds: range) -> None:
-    default, tuned = [], []
-    for seed in seeds:
-        room = simulate(seed, LABELLED.stop / 25)
-        with TemporaryDirectory() as scratch:
-            labels = Path(scratch, "labels.jsonl")
-            models: list[str | Path] = [Path(scratch, "a.npz"), Path(scratch, "b.npz")]
-            for view, model in zip(room.views, models, strict=True):
-                write_labels(view, LABELLED, labels)
-                train_room(labels, model, start="default", source="mmpose")
-            scored = beginning(room, LABELLED.start)
-            default.append(score(scored, ["default"] * 2))
-            tuned.append(score(scored, models))
-    show("The default model", default)
-    show("A model fine-tuned for each camera", tuned)
+def fine_tuned(room: Room, whole: Room) -> Scores:
+    with TemporaryDirectory() as scratch:
+        labels = Path(scratch, "labels.jsonl")
+        models: list[str | Path] = [Path(scratch, "a.npz"), Path(scratch, "b.npz")]
+        for view, model in zip(whole.views, models, strict=True):
+            write_labels(view, LABELLED, labels)
+            train_room(labels, model, start="default", source="mmpose")
+        return score(room, models)
+
+
+def main(seeds: range, *, fine_tune: bool) -> None:
+    wholes = [simulate(seed, LABELLED.stop / FPS, FPS) for seed in seeds]
+    rooms = [beginning(whole, LABELLED.start) for whole in wholes]
+    show("The default model", rooms, [score(room, ["default"] * 2) for room in rooms])
+    if fine_tune:
+        show("A model fine-tuned for each camera", rooms, list(map(fine_tuned, rooms, wholes)))
 
 
 if __name__ == "__main__":
-    main(TUNING_SEEDS if "--tuning" in sys.argv else TEST_SEEDS)
+    main(
+        TUNING_SEEDS if "--tuning" in sys.argv else TEST_SEEDS, fine_tune="--fine-tune" in sys.argv
+    )

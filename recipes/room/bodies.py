@@ -51,7 +51,9 @@ def simulate_bodies(count: int, random: Generator) -> Simulated:
     trunk = _turn(random.normal(0, 12, count), -lean, random.normal(0, 5, count))
     neck = trunk[:, :, 1] * random.normal(3.15, 0.25, (count, 1))
     arms = random.choice(len(_ARMS), count, p=_ARMS[:, 0])
-    limbs = np.concatenate([neck[:, None] + _moved(trunk, _arms(arms, random)), _legs(posture, random)], 1)
+    limbs = np.concatenate(
+        [neck[:, None] + _moved(trunk, _arms(arms, random)), _legs(posture, random)], 1
+    )
 
     above = random.normal((0, 1.25, 0.15), (0.08, 0.2, 0.18), (count, 3))
     ears = neck + _moved(trunk, above[:, None])[:, 0]
@@ -157,7 +159,9 @@ def _view(lies: Array, random: Generator) -> Array:
     rolled = _turn(random.normal(0, 65, count) * lies, 0)
     laid = _turn(0, random.uniform(68, 95, count) * lies)
     facing = random.uniform(-180, 180, count) * np.where(random.random(count) < 0.3, 0.4, 1)
-    above = np.where(random.random(count) < 0.5, random.normal(3, 11, count), random.normal(26, 13, count))
+    above = np.where(
+        random.random(count) < 0.5, random.normal(3, 11, count), random.normal(26, 13, count)
+    )
     camera = _turn(0, 0, random.normal(0, 7, count)) @ _turn(0, -above)
     return np.asarray(camera @ _turn(facing, 0) @ laid @ rolled)
 
@@ -166,10 +170,14 @@ def _found(to_camera: Floats, random: Generator) -> Floats:
     """Tell which points are found. `to_camera` is in the head's own axes."""
     count = len(to_camera)
     facing = np.stack([np.sin(_FACING), 0 * _FACING, np.cos(_FACING)])
-    head = np.arccos((to_camera @ facing).clip(-1, 1)) < _IN_SIGHT + random.normal(0, 0.16, (count, 5))
+    head = np.arccos((to_camera @ facing).clip(-1, 1)) < _IN_SIGHT + random.normal(
+        0, 0.16, (count, 5)
+    )
     head[:, 3:] |= (head.sum(axis=1) < 2)[:, None]  # a back shows both ears
     found = np.concatenate([head, random.random((count, 12)) < _FOUND], axis=1)
     found[random.random(count) < 0.4, LEFT_SHOULDER:] = True
     # Furniture, or the picture's edge, hides the body from some joint down.
-    cut = random.choice([17, LEFT_HIP + 2, LEFT_HIP, LEFT_SHOULDER + 2], count, p=[0.7, 0.13, 0.1, 0.07])
+    cut = random.choice(
+        [17, LEFT_HIP + 2, LEFT_HIP, LEFT_SHOULDER + 2], count, p=[0.7, 0.13, 0.1, 0.07]
+    )
     return np.asarray(found & (np.arange(17) < cut[:, None]), np.float32)

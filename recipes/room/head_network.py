@@ -102,14 +102,18 @@ def headless_example(pictures: Array, room: Array, random: Generator) -> Array:
     away = random.uniform(0.95, 1.5) * _HEAD_PX * np.exp(1j * random.normal(np.pi / 2, 1.2))
     middle = SIDE_PX / 2 * (1 + 1j) + away
     square = Square(middle.real, middle.imag, random.uniform(0.7, 2.2) * _HEAD_PX, angle)
-    return square.cut(pictures[random.integers(len(pictures))], shipped.CROP_PX, cv2.BORDER_REPLICATE)
+    return square.cut(
+        pictures[random.integers(len(pictures))], shipped.CROP_PX, cv2.BORDER_REPLICATE
+    )
 
 
 def draw_batch(
     rendered: dict[str, Array], real: dict[str, Array], rooms: list[Array], random: Generator
 ) -> tuple[Tensor, Tensor]:
     examples = [
-        head_example(source["pictures"][row], source["directions"][row], random, real=source is real)
+        head_example(
+            source["pictures"][row], source["directions"][row], random, real=source is real
+        )
         for source, count in ((rendered, RENDERED), (real, REAL))
         for row in random.integers(len(source["pictures"]), size=count)
     ]

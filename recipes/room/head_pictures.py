@@ -88,7 +88,9 @@ def _headwear(random: Random, person: Person) -> list[Array]:
     if random.random() < 0.06:
         mouth, around = props.mouth_place(person), _AROUND / 2.2
         ring = 1 - 0.5 * (_DOWN - 0.3) ** 2
-        mask = np.stack([68 * ring * np.sin(around), 48 - 95 * _DOWN, 90 * ring * np.cos(around)], 2)
+        mask = np.stack(
+            [68 * ring * np.sin(around), 48 - 95 * _DOWN, 90 * ring * np.cos(around)], 2
+        )
         parts.append(_surface(mask + mouth - (0, 0, 72), np.sqrt(cloth_colour(random))))
     return parts
 
@@ -153,7 +155,9 @@ def _picture(random: Random, sitter: Sitter, room: Array) -> tuple[Array, Array]
     if random.random() < 0.12:
         at = place + turn @ random.normal((0, -90, 60), (80, 50, 30))
         hand = body @ rotation(*random.normal(0, 40, 3)), at
-    lighting = make_lighting(random, str(random.choice(LIGHTS, p=_LIGHT_SHARES)), sitter.person.skin)
+    lighting = make_lighting(
+        random, str(random.choice(LIGHTS, p=_LIGHT_SHARES)), sitter.person.skin
+    )
     side = round(log_uniform(random, 30, 300))
     top, left = random.integers(0, np.subtract(room.shape[:2], side))
     behind = cv2.resize(room[top : top + side, left : left + side], (SIDE_PX, SIDE_PX))

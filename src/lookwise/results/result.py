@@ -43,7 +43,9 @@ _TABLES = [f"{name}.csv" for name in ("frames", "looks", "doubts", "gaze", "atte
 _DRAWINGS = [f"{name}.{kind}" for name in (OVERLAY, SKELETON) for kind in ("mp4", "jpg")]
 REGIONS_IN_USE = "regions-in-use.json"
 """The ending of a LabelMe file that is written once a region has been drawn in `review`."""
-_MOVED = (OBSERVATIONS, ORIGINAL, *_TABLES, REGIONS_IN_USE, *_DRAWINGS, HUMAN)
+GAZE_3D = "gaze3d.csv"
+"""The ending of the table that calibrated cameras give when they are merged."""
+_MOVED = (OBSERVATIONS, ORIGINAL, *_TABLES, GAZE_3D, REGIONS_IN_USE, *_DRAWINGS, HUMAN)
 _EDITS, _BLIND = "edits.jsonl", "blind.jsonl"
 _GIVE_AGAIN = "Restore it, or delete it and run the command again with all its options"
 

@@ -8,7 +8,7 @@ import pandas as pd
 from lookwise.codes.arrays import Ints
 from lookwise.room.figures import spread
 from lookwise.room.looks import HUMAN, STILL, joined
-from lookwise.room.regions import FIXED_TARGETS, MISSING
+from lookwise.room.regions import CAMERA, FIXED_TARGETS, HANDS, MISSING, UNKNOWN, hands_of
 
 MUTUAL_GAZE, SHARED_ATTENTION = "mutual gaze", "shared attention"
 
@@ -18,7 +18,9 @@ _SHORTEST_TOGETHER_MS = 200
 
 def together_table(looks: pd.DataFrame) -> pd.DataFrame:
     """List when two people look at each other, and when two look at the same thing or person."""
-    looks = joined(looks[~looks["target"].isin(FIXED_TARGETS)], ["person", "target"])
+    own_hands = looks["target"] == HANDS
+    looks = looks.assign(target=looks["target"].mask(own_hands, looks["person"].map(hands_of)))
+    looks = joined(looks[~looks["target"].isin([*FIXED_TARGETS, CAMERA])], ["person", "target"])
     pairs = ["\n".join(sorted(pair)) for pair in zip(looks["person"], looks["target"], strict=True)]
     mutual = _overlaps(looks, pd.factorize(np.array(pairs, object))[0])
     shared = _overlaps(looks, pd.factorize(looks["target"])[0])
@@ -28,11 +30,11 @@ def together_table(looks: pd.DataFrame) -> pd.DataFrame:
 
 
 def attention_table(looks: pd.DataFrame, start: datetime | None = None) -> pd.DataFrame:
-    """Sum who looks at what, in all, by day and by hour. Shares are of the time observed.
+    """Sum who looks at what, in all, by day and by hour. Shares are of the time with a target.
 
     With `start`, hours and days are the clock's. Otherwise they count from the first frame.
     """
-    seen = looks[looks["target"] != MISSING].reset_index(drop=True)
+    seen = looks[~looks["target"].isin([MISSING, UNKNOWN])].reset_index(drop=True)
     midnight = start.replace(hour=0, minute=0, second=0, microsecond=0) if start else None
     lead_ms = (start - midnight).total_seconds() * 1000 if start and midnight else 0.0
     onsets, offsets = seen[["onset_ms", "offset_ms"]].to_numpy(float).T + lead_ms

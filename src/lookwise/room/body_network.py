@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lookwise.codes.arrays import Array, Floats, Ints
+from lookwise.codes.arrays import Array, Floats
 from lookwise.room.features import body_features, mirror_matrix
 from lookwise.vision import body_points as body
 
@@ -22,6 +22,12 @@ HANDS_UNIT = 2.0
 
 _MIRROR_OUTPUT = np.array([-1] + [1] * (len(OUTPUTS) - 1), np.float32)[:, None]
 _MOST_UPRIGHT = np.radians([62, 75])  # a neck leans further than a whole body does
+_BASES = (
+    slice(body.LEFT_KNEE, None),
+    slice(body.LEFT_HIP, body.LEFT_KNEE),
+    slice(body.LEFT_SHOULDER, body.LEFT_ELBOW),
+)
+"""A body's axis runs to its head from the first of these that is found: legs, hips, shoulders."""
 _BLOCK = 2048  # people at a time, so that the work stays in the processor's cache
 
 
@@ -37,8 +43,8 @@ class BodyReading:
     """Of the head in pixels, with the foreshortening taken out."""
     hands_depth: Floats
     """How much farther from the camera the hands are than the head, in head widths."""
-    posture: Floats
-    """The probability of each of `POSTURES`."""
+    posture: Array
+    """A place in `POSTURES`."""
 
 
 def upright(keypoints: Floats) -> tuple[Floats, Array]:
@@ -48,9 +54,9 @@ def upright(keypoints: Floats) -> tuple[Floats, Array]:
     """
     head, base = body.head_centroid(keypoints), np.full((len(keypoints), 2), np.nan)
     limit = np.full(len(keypoints), _MOST_UPRIGHT[0])
-    for first in (body.LEFT_KNEE, body.LEFT_HIP, body.LEFT_SHOULDER):
+    for points in _BASES:
         rows = np.isnan(base[:, 0])
-        base[rows] = body.centroid(keypoints[rows, first : None if first > body.LEFT_HIP else first + 2])
+        base[rows] = body.centroid(keypoints[rows, points])
     limit[rows] = _MOST_UPRIGHT[1]
     tilt = np.nan_to_num(np.angle((head - base) @ [1j, -1]))
     turn = np.where(np.abs(tilt) > limit, np.exp(1j * tilt), 1).astype(np.complex64)
@@ -72,25 +78,19 @@ def network_inputs(keypoints: Floats, turn: Array) -> Floats:
 
 
 def read_bodies(keypoints: Floats, turn: Array) -> BodyReading:
-    """Read people × 17 × 3 keypoints as `upright` gives them. The gaze is turned back."""
+    """Read people × 17 × 3 keypoints as `upright` gives them. The gaze is the upright body's."""
     outputs = np.empty((len(keypoints), len(OUTPUTS)), np.float32)
     for start in range(0, len(keypoints), _BLOCK):
         block = slice(start, start + _BLOCK)
         outputs[block] = _run(network_inputs(keypoints[block], turn[block])).T
     gaze = outputs[:, :3] / (np.linalg.norm(outputs[:, :3], axis=1, keepdims=True) + 1e-9)
-    odds = np.exp(outputs[:, 6:] - outputs[:, 6:].max(axis=1, keepdims=True))
     return BodyReading(
-        turned_back(gaze, turn),
+        gaze,
         np.exp(outputs[:, 3].clip(-3, 0.5)),
-        body.head_width(keypoints) * np.exp(outputs[:, 4].clip(-1, 1.5)),
+        np.maximum(body.head_width(keypoints), 1) * np.exp(outputs[:, 4].clip(-1, 1.5)),
         outputs[:, 5] * HANDS_UNIT,
-        odds / odds.sum(axis=1, keepdims=True),
+        outputs[:, 6:].argmax(axis=1).astype(np.int8),
     )
-
-
-def likeliest_posture(chances: Floats) -> Ints:
-    """Give places in `POSTURES`, and -1 for a row of NaN."""
-    return np.where(np.isnan(chances[:, 0]), -1, chances.argmax(axis=1))
 
 
 def _run(inputs: Floats) -> Floats:
@@ -109,7 +109,9 @@ def _run(inputs: Floats) -> Floats:
 def _layers() -> tuple[list[tuple[Floats, Floats]], Floats]:
     with np.load(WEIGHTS) as stored:
         arrays = [values.astype(np.float32) for values in stored.values()]
-    layers = [(weight, bias[:, None]) for weight, bias in zip(arrays[::2], arrays[1::2], strict=True)]
+    layers = [
+        (weight, bias[:, None]) for weight, bias in zip(arrays[::2], arrays[1::2], strict=True)
+    ]
     mirror, mirrored_first = mirror_matrix(), layers[0][0].copy()
     mirrored_first[:, : len(mirror)] = mirrored_first[:, : len(mirror)] @ mirror
     return layers, mirrored_first

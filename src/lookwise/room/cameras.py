@@ -1,6 +1,6 @@
 """Several cameras' looks as one timeline."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -14,13 +14,17 @@ from lookwise.formats.tables import LATEST_MS, listed, read_table
 from lookwise.results.files import sha256_of
 from lookwise.results.recordings import Recording
 from lookwise.results.records import Camera, Run, SettingsUsed, Source
-from lookwise.results.result import Result
-from lookwise.room.looks import HUMAN, NOT_SEEN, layered, missing
-from lookwise.room.regions import MISSING, NONE, UNKNOWN
-from lookwise.room.run import RoomLooks
+from lookwise.results.result import GAZE_3D, Result
+from lookwise.room.combining import View, combine, shared_names
+from lookwise.room.looks import HUMAN, NOT_SEEN, layered, looks_table, missing
+from lookwise.room.regions import MISSING, NONE, UNKNOWN, hands_of
+from lookwise.room.run import RoomLooks, code_stored
+from lookwise.room.setup import Setup
 from lookwise.room.stored import room_result
+from lookwise.room.targets import choose_targets
 
 _COMMAND = "room-merge"
+_TIMES = ("onset_ms", "offset_ms")
 _HUMAN_CERTAINTY = 2.0
 _NO_CERTAINTY = {UNKNOWN: -1.0, MISSING: -2.0}
 
@@ -35,6 +39,20 @@ class _Camera:
     def known(self) -> list[str]:
         """The named people and regions."""
         return [name for name in self.run.people + self.run.regions if not name.isdecimal()]
+
+
+@dataclass(frozen=True)
+class _Seen:
+    """One camera's looks on its own clock, and what its people and regions are called in all."""
+
+    looks: pd.DataFrame
+    names: dict[str, str]
+
+    def on_common_terms(self, offset_ms: float) -> pd.DataFrame:
+        names = self.names | {hands_of(own): hands_of(name) for own, name in self.names.items()}
+        looks = self.looks
+        texts = {key: looks[key].map(lambda n: names.get(n, n)) for key in ("person", "target")}
+        return looks.assign(**texts, **{key: looks[key] + offset_ms for key in _TIMES})
 
 
 def write_merged(
@@ -57,10 +75,17 @@ def write_merged(
         for camera, offset in zip(cameras, offsets, strict=True)
     ]
     spelling = {name.casefold(): name for camera in cameras[::-1] for name in camera.known}
-    views = [_view(*pair, spelling) for pair in zip(cameras, offsets, strict=True)]
-    looks = merge_looks(views, [[spelling[n.casefold()] for n in c.known] for c in cameras])
+    seen = [_Seen(_looks_of(camera), _names_of(camera, spelling)) for camera in cameras]
+    seen, in_3d = _combined(cameras, offsets, seen)
+    views = [one.on_common_terms(offset) for one, offset in zip(seen, offsets, strict=True)]
+    names = [set(one.names.values()) for one in seen]
+    # Someone without a name whom one camera alone sees may be a passer-by, or a double.
+    alone = [
+        own.difference(spelling.values(), *(o for o in names if o is not own)) for own in names
+    ]
+    looks = merge_looks(views, [own - unshared for own, unshared in zip(names, alone, strict=True)])
     recording = Recording(results[0].run_file, merged.name, merged.out)
-    measured = RoomLooks.of(recording, looks, start, _warnings(cameras))
+    measured = RoomLooks.of(recording, looks, start, _warnings(cameras, alone))
     settings = recording.settings(_COMMAND, Source(cameras=listed_cameras), {})
     run = Run(
         command=_COMMAND,
@@ -70,7 +95,7 @@ def write_merged(
         sides="image",
         warnings=measured.warnings,
     )
-    merged.publish(run, measured.tables(), settings, [merged.human_hashes()])
+    merged.publish(run, {**measured.tables(), GAZE_3D: in_3d}, settings, [merged.human_hashes()])
     return measured
 
 
@@ -80,7 +105,7 @@ def code_again(result: Result) -> None:
     write_merged(result, results, [camera.offset_ms for camera in cameras])
 
 
-def merge_looks(views: Sequence[pd.DataFrame], known: Sequence[Sequence[str]]) -> pd.DataFrame:
+def merge_looks(views: Sequence[pd.DataFrame], known: Sequence[Collection[str]]) -> pd.DataFrame:
     """Merge looks on one clock. `known` lists the people and regions that each view can tell."""
     everything = set().union(*known)
     ranked = []
@@ -119,26 +144,58 @@ def _clock(
     return offsets, next((at - timedelta(milliseconds=ms) for at, ms in pairs if at), None)
 
 
-def _view(camera: _Camera, offset_ms: float, spelling: dict[str, str]) -> pd.DataFrame:
+def _looks_of(camera: _Camera) -> pd.DataFrame:
     path = camera.result.file("looks.csv")
     if camera.run.settings.stills:
         raise InputError(path, "it is of unrelated pictures", "Merge only recordings")
     table = read_table(path, LOOKS_HEADER)
-
-    def shared(name: str) -> str:
-        return f"{camera.name}: {name}" if name.isdecimal() else spelling.get(name.casefold(), name)
-
-    columns = {name: table.text(name).map(shared) for name in ("person", "target")}
-    times = {name: table.times(name) + offset_ms for name in ("onset_ms", "offset_ms")}
-    texts = {name: table.text(name) for name in ("reason", "source")}
+    times = {name: table.times(name) for name in _TIMES}
+    texts = {name: table.text(name) for name in ("person", "target", "reason", "source")}
     confidence = table.numbers("confidence", empty_ok=True)
-    return pd.DataFrame({**columns, **times, **texts, "confidence": confidence})[LOOK_COLUMNS]
+    return pd.DataFrame({**times, **texts, "confidence": confidence})[LOOK_COLUMNS]
 
 
-def _warnings(cameras: Sequence[_Camera]) -> list[str]:
+def _names_of(camera: _Camera, spelling: dict[str, str]) -> dict[str, str]:
+    return {
+        name: f"{camera.name}: {name}" if name.isdecimal() else spelling[name.casefold()]
+        for name in camera.run.people + camera.run.regions
+    }
+
+
+def _combined(
+    cameras: Sequence[_Camera], offsets_ms: Sequence[float], seen: Sequence[_Seen]
+) -> tuple[list[_Seen], pd.DataFrame | None]:
+    """Code the calibrated cameras again with what all of them see, if there are two or more."""
+    lenses = [camera.result.options(Setup).the_lens() for camera in cameras]
+    placings = {place: lens.placing for place, lens in enumerate(lenses) if lens and lens.placing}
+    if len(placings) < 2:
+        return list(seen), None
+    stored = {place: code_stored(cameras[place].result) for place in placings}
+    views = [
+        View(coded.scene, frames.time_ms[coded.scene.figures.frame] + offsets_ms[n], placings[n])
+        for n, (frames, coded) in stored.items()
+    ]
+    for place, (_, coded) in stored.items():
+        if coded.people != cameras[place].run.people:
+            run_file = cameras[place].result.run_file
+            raise InputError(run_file, "another version coded it", "Run `lookwise room-update`")
+    own_names = [[seen[n].names[name] for name in coded.people] for n, (_, coded) in stored.items()]
+    names = shared_names(views, own_names)
+    scenes, table = combine(views, names)
+    combined = list(seen)
+    for (place, (frames, coded)), scene, shared in zip(stored.items(), scenes, names, strict=True):
+        targets = choose_targets(scene, frames.time_ms)
+        looks = looks_table(frames, scene, targets, coded.still, coded.corrected)
+        combined[place] = _Seen(
+            looks, seen[place].names | dict(zip(coded.people, shared, strict=True))
+        )
+    return combined, table
+
+
+def _warnings(cameras: Sequence[_Camera], alone: Sequence[Collection[str]]) -> list[str]:
     return [
         f"{camera.name} has people without a name ({listed(unnamed)}). They stay apart from the "
         "other cameras' people."
-        for camera in cameras
-        if (unnamed := [name for name in camera.run.people if name.isdecimal()])
+        for camera, own in zip(cameras, alone, strict=True)
+        if (unnamed := [name for name in camera.run.people if f"{camera.name}: {name}" in own])
     ]

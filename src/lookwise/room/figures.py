@@ -1,18 +1,20 @@
 """The few numbers that are kept of each body, so that hours of keypoints need little memory."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from lookwise.codes.arrays import Array, Bools, Floats, Ints
-from lookwise.room.faces import estimate_gaze
-from lookwise.room.gaze import GazeModel
+from lookwise.room.gaze import GazeModel, cone_of
 from lookwise.room.lens import Lens
+from lookwise.room.sight import estimate_gaze
 from lookwise.vision import body_points as body
+from lookwise.vision.bodies.face import OPENING
 
 _LEAST_WIDTH_PX = 2
-_LONGEST_FILLED_MS = 2000
+_HANDS_TOGETHER = 2.5  # in head widths
+_BETWEEN_PEOPLE_S = 1000.0
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,39 @@ class Figures:
     place: Array
     """The same without the lens's distortion, as are the rest."""
     width: Floats
-    """Of the head."""
+    """Of the head, as the keypoints show it. It is the yardstick for places."""
+    size: Floats
+    """The same with the foreshortening taken out, which tells the distance."""
     hands: Array
-    heading: Floats
-    """The gaze in radians, or NaN."""
-    cone: Floats
-    """In radians."""
+    """Between the wrists or, where they are far apart, at the one that is nearer to the head."""
+    hands_depth: Floats
+    """How much farther from the camera they are than the head, in head widths."""
+    posture: Array
+    """A place in `POSTURES`."""
+    gaze: Floats
+    """Unit vectors in 3D, as in `room.gaze`, or NaN."""
+    spread: Floats
+    """The gaze's expected error in radians."""
+    across: Floats
+    """The same, as far as it turns the direction in the picture."""
+    opening: Floats
+    """The gap between the lids in eye widths, or NaN where the face is too small."""
     seen: Bools
-    """False where the place is only filled in, between two sightings."""
+    """False where the person is lost, and their place is only filled in."""
+
+    @property
+    def has_gaze(self) -> Bools:
+        return np.asarray(np.isfinite(self.gaze[:, 0]))
+
+    @property
+    def heading(self) -> Floats:
+        """The gaze in the picture, in radians."""
+        return np.asarray(np.arctan2(self.gaze[:, 1], self.gaze[:, 0]))
+
+    @property
+    def cone(self) -> Floats:
+        """The heading's 90% cone, in radians."""
+        return cone_of(self.across, self.gaze)
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -55,45 +82,46 @@ def figures_of(
         straight = lens.straighten(_complex(keypoints))
         keypoints = np.stack([straight.real, straight.imag, keypoints[..., 2]], -1, dtype="f4")
         place = _place(keypoints)
-    gaze = estimate_gaze(model, keypoints, face)
+    sight = estimate_gaze(model, keypoints, face)
+    width = np.maximum(body.head_width(keypoints), _LEAST_WIDTH_PX, dtype=np.float32)
     return Figures(
         frame.astype(np.int32),
         spot,
         body.count_head_points(keypoints) > 0,
         place,
-        np.maximum(body.head_width(keypoints), _LEAST_WIDTH_PX, dtype=np.float32),
-        _complex(body.centroid(keypoints[:, body.LEFT_WRIST : body.RIGHT_WRIST + 1])),
-        np.angle(_complex(gaze.direction)),
-        np.radians(gaze.cone90_deg, dtype=np.float32),
+        width,
+        sight.body.width.astype(np.float32),
+        _hands(keypoints, place, width),
+        sight.body.hands_depth,
+        sight.body.posture,
+        *(part.astype(np.float32) for part in (sight.vector, sight.spread, sight.across)),
+        face[:, OPENING].astype(np.float32),
         np.ones(len(frame), bool),
     )
 
 
-def with_gaps_filled(figures: Figures, person: Ints, time_ms: Floats) -> tuple[Figures, Ints]:
-    """Carry each person in a straight line through a brief loss, with a place and no gaze.
+def own_clock(figures: Figures, time_ms: Floats, person: Ints) -> tuple[Ints, Floats]:
+    """Give the rows in order of person and time, and seconds that run on from one to the next.
 
-    Also give the row that each new row comes from.
+    People lie so far apart on that clock that no window of time holds two.
     """
     order = np.argsort(person, kind="stable")
-    before, after = order[:-1], order[1:]
-    lost = figures.frame[after] - figures.frame[before] - 1
-    span_ms = time_ms[figures.frame[after]] - time_ms[figures.frame[before]]
-    gap, step = spread(lost * ((person[before] == person[after]) & (span_ms <= _LONGEST_FILLED_MS)))
-    start, end = figures[before[gap]], figures[after[gap]]
-    share = ((step + 1) / (lost[gap] + 1)).astype(np.float32)
-    filled = replace(
-        start,
-        frame=(start.frame + step + 1).astype(np.int32),
-        spot=start.spot + share * (end.spot - start.spot),
-        place=start.place + share * (end.place - start.place),
-        hands=start.hands * np.nan,
-        heading=start.heading * np.nan,
-        cone=start.cone * np.nan,
-        seen=~start.seen,
-    )
-    both, origin = Figures.joined([figures, filled]), np.append(np.arange(len(person)), before[gap])
-    order = np.lexsort((person[origin], both.frame))
-    return both[order], origin[order]
+    step = np.diff(time_ms[figures.frame[order]] / 1000, prepend=0)
+    step[np.diff(person[order], prepend=-1) != 0] = _BETWEEN_PEOPLE_S
+    return order, np.cumsum(step)
+
+
+def nearby_mean(values: Floats, clock: Floats, seconds: float) -> Floats:
+    """Give the mean of the values, or of rows of them, within this time. NaN is passed over."""
+    first, stop = clock.searchsorted(clock - seconds), clock.searchsorted(clock + seconds, "right")
+
+    def total(parts: Array) -> Array:
+        sums = np.zeros((len(parts) + 1, *parts.shape[1:]))
+        np.cumsum(parts, axis=0, dtype=float, out=sums[1:])
+        return np.asarray(sums[stop] - sums[first], np.float32)
+
+    count = total(np.isfinite(values))
+    return np.asarray(total(np.nan_to_num(values)) / np.where(count > 0, count, np.nan))
 
 
 def spread(counts: Ints) -> tuple[Ints, Ints]:
@@ -107,7 +135,7 @@ def directions(figures: Figures, lens: Lens | None) -> Array:
     ahead = np.exp(1j * figures.heading)
     if lens is None:
         return np.asarray(ahead)
-    known = np.isfinite(figures.heading)
+    known = figures.has_gaze
     place = figures.place[known].astype(complex)
     ahead[known] = np.exp(1j * np.angle(lens.bend(place + ahead[known]) - lens.bend(place)))
     return np.asarray(ahead)
@@ -123,6 +151,14 @@ def _place(keypoints: Floats) -> Array:
         headless = np.isnan(places[:, 0])
         places[headless] = body.centroid(points[headless])
     return _complex(np.nan_to_num(places))
+
+
+def _hands(keypoints: Floats, head: Array, width: Floats) -> Array:
+    wrists = keypoints[:, body.LEFT_WRIST : body.RIGHT_WRIST + 1]
+    left, right = np.where(wrists[..., 2] > 0, _complex(wrists), np.nan).T
+    nearer = np.where(np.abs(left - head) < np.abs(right - head), left, right)
+    are_apart = np.abs(left - right) > _HANDS_TOGETHER * width
+    return np.where(are_apart, nearer, _complex(body.centroid(wrists)))
 
 
 def _complex(points: Floats) -> Array:

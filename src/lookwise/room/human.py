@@ -9,7 +9,7 @@ import numpy as np
 from lookwise.formats.poses.layouts import FARTHEST_PX
 from lookwise.formats.tables import Table, read_table
 from lookwise.results.records import Number
-from lookwise.room.regions import RESERVED_NAMES
+from lookwise.room.regions import HANDS, RESERVED_NAMES
 
 NAME_RULE = f"Use a name such as P1, and no number or {', '.join(RESERVED_NAMES)}"
 
@@ -40,6 +40,8 @@ class Correction:
     onset_ms: float
     offset_ms: float
     target: str | Anchor
+    at_hands: bool = False
+    """Whether the target is the hands of the person at that anchor, and not their head."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,8 @@ def read_corrections(path: Path, undone: Collection[str] = ()) -> list[Correctio
         anchors = _anchors(table.where(pointed), [table.need(name) for name in _TARGET_ANCHOR])
         targets |= {anchor.line: anchor for anchor in anchors}
     who = _anchors(table, _ANCHOR)
-    return list(map(Correction, who, onsets.tolist(), offsets.tolist(), targets.values()))
+    at_hands = (pointed & (table.text("target").str.casefold() == HANDS)).tolist()
+    return list(map(Correction, who, onsets.tolist(), offsets.tolist(), targets.values(), at_hands))
 
 
 def _read(path: Path, columns: Sequence[str], undone: Collection[str]) -> Table:

@@ -11,8 +11,9 @@ from lookwise.codes.arrays import Bools, Floats, Ints
 from lookwise.codes.looks import frame_offsets
 from lookwise.room.figures import Figures
 from lookwise.room.human import Anchor, Name, Unmatched
+from lookwise.room.losses import rejoined, with_losses_filled
 from lookwise.room.people import Frames
-from lookwise.room.regions import IGNORE, Region
+from lookwise.room.regions import IGNORE, Region, Size
 from lookwise.room.stillness import motionless_tracks, pixels_stir
 from lookwise.vision.bodies.tracks import link_tracks
 
@@ -22,6 +23,7 @@ _LEAST_TRACK_MS = 450  # a body that the pose network sees for less is a fluke
 _ANCHOR_MS, _ANCHOR_WIDTHS = 500, 1.5
 _HIDDEN_SHARE = 0.8
 _PICTURE_SHARE = 0.6
+_WIDE_OPEN, _AWAKE_SHARE = 0.24, 0.9  # in eye widths, and of the time
 _SEATED_MS = 10_000
 _MOST_OVERLAP_MS = 1000  # of two tracks of one person, who may be found twice for a moment
 
@@ -36,6 +38,10 @@ class Identities:
     """Names, and numbers from 1 for the others, in order of appearance."""
     unmatched: list[Unmatched] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def doubts(self) -> list[str]:
+        return ["a figure never moves, and may be a picture or a sleeper"] if self.warnings else []
 
 
 def row_at(anchor: Anchor, frames: Frames, figures: Figures) -> int | None:
@@ -54,6 +60,7 @@ def identify(
     figures: Figures,
     regions: Sequence[Region],
     names: Sequence[Name],
+    size: Size | None,
     *,
     from_pixels: bool,
 ) -> Identities:
@@ -63,7 +70,13 @@ def identify(
         track = np.lexsort((figures.spot.real, figures.frame)).argsort()
     else:
         track = link_tracks(figures.frame, frames.time_ms, figures.place, figures.width)
+        if size:
+            track = rejoined(track, figures, frames.time_ms, size, _LEAST_TRACK_MS)
     found = [(name, row_at(name.who, frames, figures)) for name in names]
+    if size and not frames.unrelated and any(row is None for _, row in found):
+        found = _among_the_lost(
+            found, frames, *with_losses_filled(figures, track, frames.time_ms, size)
+        )
     unmatched = [_unmatched(name, NOBODY_THERE) for name, row in found if row is None]
     pins = {row: name for name, row in found if row is not None}
     track = _split(track, pins, figures)
@@ -86,6 +99,18 @@ def identify(
     keys = figures.frame[rows].astype(np.int64) * len(places) + person_of[track[rows]]
     rows = rows[np.unique(keys, return_index=True)[1]]
     return Identities(rows, person_of[track[rows]], list(places), unmatched, warnings)
+
+
+def _among_the_lost(
+    found: Sequence[tuple[Name, int | None]], frames: Frames, filled: Figures, origin: Ints
+) -> list[tuple[Name, int | None]]:
+    """Let a name that meets nobody mean someone who is kept at that place while lost from sight."""
+    pins = []
+    for name, row in found:
+        if row is None and (kept := row_at(name.who, frames, filled)) is not None:
+            row = int(origin[kept])
+        pins.append((name, row))
+    return pins
 
 
 def _unmatched(name: Name, cause: str) -> Unmatched:
@@ -136,10 +161,11 @@ class _Tracks:
                 own = self._figures[self._track == number]
                 lives = number in vouched or (from_pixels and pixels_stir(own, time_ms))
                 if kept[number] and not lives:
-                    # A picture hangs there all along, and a sleeper mostly does not. Another
-                    # tool's keypoints may have been smoothed into stillness.
+                    # A picture hangs there all along. Only open eyes tell it from a sleeper, and
+                    # another tool's keypoints, which show none, may have been smoothed.
                     all_along = np.ptp(time_ms[own.frame]) >= _PICTURE_SHARE * np.ptp(time_ms)
-                    kept[number] = not (from_pixels and all_along)
+                    is_awake = np.mean(own.opening >= _WIDE_OPEN) > _AWAKE_SHARE
+                    kept[number] = not (all_along and is_awake)
                     warnings.append(_motionless_warning(own.spot[0], left_out=not kept[number]))
         kept[list(named)] = True
         return kept, warnings
@@ -176,4 +202,4 @@ def _motionless_warning(spot: complex, *, left_out: bool) -> str:
     figure = f"The figure at ({spot.real:.0f}, {spot.imag:.0f}) never moves"
     if left_out:
         return f"{figure}, and was left out as a picture. A name or a seat would keep it."
-    return f"{figure}. If it is a picture, draw an ignored region around it."
+    return f"{figure}. It may be asleep. If it is a picture, draw an ignored region around it."

@@ -16,9 +16,11 @@ if TYPE_CHECKING:  # it loads the pose networks, which a report or a merge does 
     from lookwise.room.people import Frames
 
 NOT_SEEN = "not seen"
+LOST = "lost"
 NO_HEAD = "too few head points"
 NOBODY = "nobody seen"
 STILL = "still"
+EYES_SHUT = "eyes shut"
 MODEL, HUMAN = "model", "human"
 
 _LABELS = ["person", "target", "reason", "source"]
@@ -34,8 +36,10 @@ def looks_table(
     offsets = frame_offsets(time_ms)
     order = np.argsort(scene.person, kind="stable")
     known = targets.code[order] != MISSING_CODE
-    headless = ~known & scene.figures.seen[order]
+    lost = ~scene.figures.seen[order]
+    headless = ~known & ~lost
     layers = [
+        _runs(order[lost], scene, targets, still, (time_ms, offsets), 0).assign(reason=LOST),
         _runs(order[headless], scene, targets, still, (time_ms, offsets), 0).assign(reason=NO_HEAD),
         _runs(order[known], scene, targets, still, (time_ms, offsets), LONGEST_BREAK_MS),
     ]
@@ -107,7 +111,7 @@ def _runs(
     frame = scene.figures.frame[rows]
     starts = np.ones(len(rows), bool)
     starts[1:] = times[0][frame[1:]] - times[1][frame[:-1]] > longest_break_ms
-    for labels in (scene.person[rows], targets.code[rows], still[rows]):
+    for labels in (scene.person[rows], targets.code[rows], still[rows], scene.eyes_shut[rows]):
         starts[1:] |= labels[1:] != labels[:-1]
     first = np.flatnonzero(starts)
     counts = np.diff(first, append=len(rows))
@@ -118,7 +122,9 @@ def _runs(
             "onset_ms": times[0][frame[first]],
             "offset_ms": times[1][frame[first + counts - 1]],
             "confidence": np.add.reduceat(targets.chance[rows], first, dtype=float) / counts,
-            "reason": np.where(still[rows[first]], STILL, ""),
+            "reason": np.select(
+                [still[rows[first]], scene.eyes_shut[rows[first]]], [STILL, EYES_SHUT], ""
+            ),
             "source": MODEL,
         }
     )

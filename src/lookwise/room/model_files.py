@@ -8,6 +8,7 @@ import numpy as np
 from lookwise.errors import UsageError
 from lookwise.results.files import sha256_of
 from lookwise.results.model_files import ModelFormat
+from lookwise.room import body_network
 from lookwise.room.gaze import GazeModel
 from lookwise.room.geometry import Geometry
 from lookwise.room.networks import Architecture, Network
@@ -24,9 +25,10 @@ def load_model(model: str | Path = "default") -> GazeModel:
     return Geometry() if model == GEOMETRY else load_network(model)
 
 
-def model_identity(model: str | Path) -> str:
-    """Give the hash that `run.json` records."""
-    return GEOMETRY if model == GEOMETRY else sha256_of(_path_of(model))
+def model_hashes(model: str | Path) -> dict[str, str]:
+    """Give the hashes that `run.json` records: the model's, and that of the body network."""
+    own = GEOMETRY if model == GEOMETRY else sha256_of(_path_of(model))
+    return {"gaze": own, "body_network": sha256_of(body_network.WEIGHTS)}
 
 
 def load_network(model: str | Path) -> Network:

@@ -35,7 +35,7 @@ class Network:
     symmetric: bool = False
     """For `body`: average with the mirror image's answer. A site's cameras are not symmetric."""
     uses_face: bool = False
-    """Whether the face mesh is weighed in. Fine-tuning ends that, as it would undo the tuning."""
+    """Whether other sources are weighed in. Fine-tuning ends that, as it would undo the tuning."""
 
     def predict(self, keypoints: Floats) -> Gaze:
         """Estimate gaze from people × 17 × 3. With under two head points there is none."""

@@ -82,7 +82,9 @@ class Drawing:
         return np.asarray(np.max(places, axis=0) * 1.15)
 
     def _rows(self, frame: int) -> slice:
-        return slice(*self.coded.frame.searchsorted(np.array([frame, frame + 1], np.int32)))
+        return slice(
+            *self.coded.scene.figures.frame.searchsorted(np.array([frame, frame + 1], np.int32))
+        )
 
     def _bodies(self) -> Iterator[Floats]:
         """Give each frame's keypoints, in the order of the gaze table."""

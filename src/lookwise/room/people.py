@@ -24,7 +24,7 @@ from lookwise.results.records import Part, Source
 from lookwise.results.result import Result
 from lookwise.room.regions import Size
 from lookwise.version import __version__
-from lookwise.vision.bodies.face import no_faces
+from lookwise.vision.bodies.face import no_faces, with_all_measures
 from lookwise.vision.bodies.observer import BodyObserver
 from lookwise.vision.observations import (
     STORE_VERSION,
@@ -84,7 +84,8 @@ class People:
                 keypoints, face = map(stored.get, _BODY_COLUMNS)
                 first += len(stored["frames.container_ms"])
             keypoints = np.empty((0, 17, 3), np.float32) if keypoints is None else keypoints
-            yield Bodies(frame, keypoints, no_faces(len(frame)) if face is None else face)
+            face = no_faces(len(frame)) if face is None else with_all_measures(face)
+            yield Bodies(frame, keypoints, face)
 
     @property
     def bodies(self) -> Bodies:

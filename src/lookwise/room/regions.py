@@ -16,12 +16,19 @@ from lookwise.formats.poses.layouts import FARTHEST_PX
 HANDS, NONE, UNKNOWN, MISSING = FIXED_TARGETS = ("hands", "none", "unknown", "missing")
 RESERVED_NAMES = tuple(dict.fromkeys((*FIXED_TARGETS, *SCREEN_LOOKS)))
 """Coding files would read a person or region of such a name as that look."""
+CAMERA = "camera"
+"""A target too. It is not reserved, since stored regions and people may have that name."""
 IGNORE, SEAT = "ignore", "seat"
 Size = tuple[int, int]
 """Width and height."""
 
 _MOST_SHAPES, _MOST_POINTS = 500, 5000
 _REMEDY = "Draw polygons, rectangles or circles, and save them as LabelMe JSON"
+
+
+def hands_of(person: str) -> str:
+    """Give the target that a person's hands are to other people."""
+    return f"{person}'s {HANDS}"
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from lookwise.codes.doubts import DOUBTS
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.poses import is_openpose_folder
 from lookwise.formats.poses.sequence import natural_key
@@ -18,25 +19,27 @@ from lookwise.results.edits import Shape
 from lookwise.results.options import Choices
 from lookwise.results.placing import hashes_of_joined, place, with_hashes
 from lookwise.results.recordings import Inputs, Recording, as_paths, find_recordings
-from lookwise.results.records import ModelCopy, Run, Settings, SettingsUsed
+from lookwise.results.records import ModelCopy, Run, Settings, SettingsUsed, Verdict
 from lookwise.results.result import OVERLAY, REGIONS_IN_USE, SKELETON, Result, keep_model
 from lookwise.room import human
 from lookwise.room.attention import attention_table, together_table, with_clock
 from lookwise.room.coding import Coded, NameClash, code_people
 from lookwise.room.joining import clock_of
-from lookwise.room.model_files import GEOMETRY, SHIPPED, load_model, model_identity
+from lookwise.room.model_files import GEOMETRY, SHIPPED, load_model, model_hashes
 from lookwise.room.overlay import Drawing
 from lookwise.room.people import (
+    Frames,
     People,
     is_keypoint_input,
     one_after_another,
     people_in_keypoints,
     people_in_pixels,
 )
+from lookwise.room.quality import RoomQuality, judge, rank_doubts
 from lookwise.room.regions import as_labelme, drawn_size
 from lookwise.room.setup import FileOption, Setup, read_setup
 from lookwise.room.stored import parts_of, room_result, stored_people
-from lookwise.room.work import RoomEdits, gather_work
+from lookwise.room.work import RoomEdits, RoomWork, gather_work
 
 _OVERLAY_SHARE = 0.15
 
@@ -66,6 +69,9 @@ class RoomLooks:
 class RoomResult(RoomLooks):
     gaze: pd.DataFrame
     """`gaze.csv`: one row for each person in each frame."""
+    quality: RoomQuality
+    doubts: pd.DataFrame
+    """`doubts.csv`: the stretches to check first."""
     frame_count: int
     unmatched: list[human.Unmatched]
     """The lines of names and corrections that could not be applied. `warnings` has them too."""
@@ -79,7 +85,7 @@ class RoomResult(RoomLooks):
         return int(self.gaze["person"].nunique())
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"gaze.csv": self.gaze} | super().tables()
+        return {"gaze.csv": self.gaze, DOUBTS: self.doubts} | super().tables()
 
 
 def code_room(
@@ -235,33 +241,54 @@ def _watch(recording: Recording, setup: Setup, work: Work) -> People:
     return people_in_pixels(recording, work, stills=setup.stills)
 
 
+def code_stored(result: Result) -> tuple[Frames, Coded]:
+    """Code a stored result as its tables were coded, and write nothing."""
+    people, setup = stored_people(result), result.options(Setup)
+    return people.frames, _code(result, people, setup, result.settings())[0]
+
+
+def _code(
+    result: Result, people: People, setup: Setup, settings: Settings
+) -> tuple[Coded, RoomEdits, RoomWork]:
+    earlier = result.remembered() or settings
+    edits = RoomEdits(result, result.journal(settings))
+    size = people.size or drawn_size(setup.regions)
+    work = gather_work(edits, setup, size, clock_of(earlier.input), clock_of(settings.input))
+    try:
+        return code_people(people, load_model(_model_of(result, setup)), setup, work), edits, work
+    except NameClash as error:
+        raise InputError(result.run_file, str(error), "Rename one") from error
+
+
+def _model_of(result: Result, setup: Setup) -> str | Path:
+    return result.model_file(setup.model) if isinstance(setup.model, ModelCopy) else setup.model
+
+
 def _write_tables(
     recording: Recording, people: People, setup: Setup, settings: Settings
 ) -> tuple[RoomResult, Coded]:
-    result, now = recording.result, clock_of(settings.input)
-    hashes, earlier = result.human_hashes(), result.remembered() or settings
-    edits = RoomEdits(result, result.journal(settings))
-    size = people.size or drawn_size(setup.regions)
-    work = gather_work(edits, setup, size, clock_of(earlier.input), now)
-    model = result.model_file(setup.model) if isinstance(setup.model, ModelCopy) else setup.model
-    try:
-        coded = code_people(people, load_model(model), setup, work)
-    except NameClash as error:
-        raise InputError(result.run_file, str(error), "Rename one") from error
+    result = recording.result
+    hashes = result.human_hashes()
+    coded, edits, work = _code(result, people, setup, settings)
     warnings = [*coded.warnings, *edits.journal.notes]
     measured = RoomLooks.of(recording, coded.looks, setup.start, [*recording.notes, *warnings])
-    count = len(people.frames.number)
     written = RoomResult(
-        **vars(measured), gaze=coded.gaze, frame_count=count, unmatched=coded.unmatched
+        **vars(measured),
+        gaze=coded.gaze,
+        quality=judge(coded, people.frames),
+        doubts=rank_doubts(coded, people.frames),
+        frame_count=len(people.frames.number),
+        unmatched=coded.unmatched,
     )
     used = setup.model_dump(mode="json", exclude={"clocks"})
     used |= {"model": str(setup.model), "stills": people.frames.unrelated}
     run = Run(
         command="room",
         input=settings.input,
-        models=people.models | {"gaze": model_identity(model)},
+        models=people.models | model_hashes(_model_of(result, setup)),
         settings=SettingsUsed(**used),
         sides="image",
+        quality=Verdict(**written.quality.model_dump()),
         keypoint_source=people.keypoint_source,
         picture_size=coded.size,
         people=coded.people,

@@ -1,102 +1,63 @@
-"""Gaze over time: a hidden Markov model on a grid of directions.
+"""Gaze, size and eyes over time.
 
-Gaze drifts a little from frame to frame, and now and then jumps anywhere. A frame counts by the
-narrowness of its cone, so jitter is averaged away while a real turn stays a step.
+Each gaze becomes the mean of those around it in time that point much the same way. A frame counts
+by the narrowness of its cone, so jitter is averaged away while a real turn stays a step.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
-from lookwise.codes.arrays import Array, Floats, Ints
-from lookwise.room.figures import Figures, wrapped
+from lookwise.codes.arrays import Floats, Ints
+from lookwise.room.figures import Figures, nearby_mean, own_clock
+from lookwise.room.gaze import normalised
 
-_GRID = np.linspace(-np.pi, np.pi, 72, endpoint=False, dtype=np.float32)
-_DRIFT = np.exp(-((wrapped(_GRID[:, None] - _GRID) / np.radians(10)) ** 2) / 2).astype(np.float32)
-_DRIFT /= _DRIFT.sum(axis=1, keepdims=True)
-_DRIFTS_A_SECOND = 1.5
-_JUMPS_A_SECOND = 0.5
-_ERROR_LASTS_S = 0.3  # for each radian of cone. Closer frames share their error, and count less
-_OUTLIER = 10.0  # in scales of the error: further than this, a frame is no more wrong
+_FIRST_MEAN_S = 0.06
+_LAGS_S = np.arange(-10, 11) * 0.14
+_MEMORY_S = 0.8
+_SAME_LOOK = (1.2, 0.8)  # in each round, how many spreads apart two gazes of one look may lie
+_BLOCK = 8192
 
 _CONE_WINDOW_S = 0.6
-_JITTER_REMOVED = 2.4  # near 2.7, the square of a normal error's 90% bound
-_LEAST_CONE_KEPT = 0.6
-
-_SEGMENT, _MARGIN, _SEGMENTS_AT_ONCE = 300, 60, 128
-_BETWEEN_PEOPLE_S = 1000.0
+_LEAST_SPREAD_KEPT = 0.7
+_SIZE_WINDOW_S = 1.0
+_BLINK_WINDOW_S = 0.4
 
 
 def smooth_gaze(figures: Figures, time_ms: Floats, person: Ints) -> Figures:
-    """Filter each person's heading and cone, with the frames before and after."""
-    rows = np.flatnonzero(np.isfinite(figures.heading))
-    rows = rows[np.argsort(person[rows], kind="stable")]
-    step = np.diff(time_ms[figures.frame[rows]] / 1000, prepend=0).astype(np.float32)
-    step[np.diff(person[rows], prepend=-1) != 0] = _BETWEEN_PEOPLE_S
-    heading, cone = figures.heading.copy(), figures.cone.copy()
-    size = _SEGMENT * _SEGMENTS_AT_ONCE
-    for start in range(0, len(rows), size):
-        first = max(start - _MARGIN, 0)
-        wide, core = (
-            slice(first, start + size + _MARGIN),
-            slice(start - first, start - first + size),
-        )
-        seen = step[wide], figures.heading[rows[wide]], figures.cone[rows[wide]]
-        mean, written = _mean_direction(*seen), rows[start : start + size]
-        heading[written], cone[written] = np.angle(mean[core]), _cones(*seen, mean)[core]
-    return replace(figures, heading=heading, cone=cone)
+    """Filter each person's gaze, size and eyes, with the frames before and after."""
+    order, clock = own_clock(figures, time_ms, person)
+    size, opening = np.empty_like(figures.size), np.empty_like(figures.opening)
+    size[order] = nearby_mean(figures.size[order], clock, _SIZE_WINDOW_S)
+    opening[order] = nearby_mean(figures.opening[order], clock, _BLINK_WINDOW_S)
 
-
-def _mean_direction(step: Floats, heading: Floats, cone: Floats) -> Array:
-    """Run forward and backward. Overlapping segments run side by side, which is far quicker."""
-    count = len(step)
-    length, margin = (count, 0) if count <= _SEGMENT else (_SEGMENT, _MARGIN)
-    places = np.arange(-margin, length + margin)[:, None] + np.arange(0, count, length)
-    real, places = (places >= 0) & (places < count), places.clip(0, count - 1)
-    step = step[places][..., None]
-    apart = np.abs(wrapped(heading[places][..., None] - _GRID))
-    apart *= np.float32(np.log(10)) / np.maximum(cone[places][..., None], 0.05)
-    lasts = _ERROR_LASTS_S * cone[places][..., None]
-    weight = real[..., None] * step / (step + lasts)
-    evidence = np.exp(np.minimum(apart, _OUTLIER, out=apart) * -weight, out=apart)
-    unjumped = np.exp(-_JUMPS_A_SECOND * step)
-    stays = unjumped * np.exp(-_DRIFTS_A_SECOND * step)
-    drifts, jumps = unjumped - stays, (1 - unjumped) / len(_GRID)
-
-    def moved(belief: Floats, at: int) -> Floats:
-        belief = belief / belief.sum(axis=1, keepdims=True)
-        return np.asarray(stays[at] * belief + drifts[at] * (belief @ _DRIFT) + jumps[at])
-
-    beliefs = np.empty_like(evidence)
-    forward = backward = np.ones_like(evidence[0])
-    for at in range(len(places)):
-        beliefs[at] = forward = moved(forward, at) * evidence[at]
-    for at in range(len(places) - 1, margin, -1):
-        backward = moved(backward * evidence[at], at)
-        beliefs[at - 1] *= backward
-    beliefs = beliefs[margin : margin + length]
-    mean = (beliefs @ np.cos(_GRID) + 1j * (beliefs @ np.sin(_GRID))) / beliefs.sum(axis=2)
-    return np.asarray(mean.T.ravel()[:count])
-
-
-def _cones(step: Floats, heading: Floats, cone: Floats, mean: Array) -> Floats:
-    """Narrow the cone only by the jitter that was taken out.
-
-    A steady error shows no jitter, and seeing it a thousand times makes it no smaller.
-    """
-    clock = np.cumsum(step, dtype=float)
-    first, stop = (
-        clock.searchsorted(clock - _CONE_WINDOW_S),
-        clock.searchsorted(clock + _CONE_WINDOW_S),
+    known = figures.has_gaze[order]
+    rows, clock = order[known], clock[known]
+    gaze, spread, across = figures.gaze.copy(), figures.spread.copy(), figures.across.copy()
+    usual = nearby_mean(spread[rows], clock, _CONE_WINDOW_S)
+    gaze[rows] = _mean_of_each_look(gaze[rows], spread[rows], clock)
+    # A steady error shows no jitter, and seeing it a thousand times makes it no smaller.
+    jitter = nearby_mean(
+        ((gaze[rows] - figures.gaze[rows]) ** 2).sum(axis=1), clock, _CONE_WINDOW_S
     )
+    kept = np.sqrt(np.maximum(1 - 0.5 * jitter / usual**2, _LEAST_SPREAD_KEPT**2))
+    spread[rows] = usual * kept
+    across[rows] = nearby_mean(across[rows], clock, _CONE_WINDOW_S) * kept
+    return replace(figures, gaze=gaze, spread=spread, across=across, size=size, opening=opening)
 
-    def nearby(values: Floats) -> Floats:
-        sums = np.append(0, np.cumsum(values, dtype=float))
-        return np.asarray((sums[stop] - sums[first]) / (stop - first))
 
-    usual = nearby(cone)
-    jitter = nearby(wrapped(heading - np.angle(mean)) ** 2)
-    kept = np.maximum(usual**2 - _JITTER_REMOVED * jitter, (_LEAST_CONE_KEPT * usual) ** 2)
-    doubt = -2 * np.log(np.abs(mean).clip(1e-3, 1))
-    alone = stop - first == 1
-    return np.asarray(np.minimum(np.sqrt(kept + doubt * ~alone), np.pi))
+def _mean_of_each_look(gaze: Floats, spread: Floats, clock: Floats) -> Floats:
+    weighed = nearby_mean(gaze / spread[:, None] ** 2, clock, _FIRST_MEAN_S)
+    mean = normalised(weighed)
+    for spreads in _SAME_LOOK:
+        before, mean = mean, np.empty_like(mean)
+        for start in range(0, len(clock), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            times = clock[block, None]
+            near = clock.searchsorted(times + _LAGS_S - 1e-6).clip(max=len(clock) - 1)
+            late = ((clock[near] - times) / _MEMORY_S).astype(np.float32)
+            chords = 2 - 2 * np.einsum("rlk,rk->rl", before[near], before[block])
+            apart = chords / (spreads * spread[block, None]) ** 2
+            mean[block] = np.einsum("rl,rlk->rk", np.exp(-(late**2 + apart) / 2), weighed[near])
+        mean = normalised(mean)
+    return mean

@@ -78,7 +78,7 @@ def _poses(
         total = np.bincount(step_of, sums.real) + 1j * np.bincount(step_of, sums.imag)
         return np.where(counts > 0, total / np.maximum(counts, 1), complex(np.nan, np.nan))
 
-    parts = (figures.place, figures.hands, np.exp(1j * figures.heading))
+    parts = (figures.place, figures.hands, figures.gaze[:, 0] + 1j * figures.gaze[:, 1])
     poses = np.column_stack([mean(part) for part in parts]).astype(np.complex64)
     return keys // steps, keys % steps, poses, mean(figures.width).real, step_of
 

@@ -10,11 +10,13 @@ import numpy as np
 from lookwise.codes.arrays import Array, Floats, Ints
 from lookwise.errors import UsageError
 from lookwise.media.frames import read_frames
-from lookwise.room.coding import straightened
+from lookwise.room.body_network import POSTURES
+from lookwise.room.coding import pinhole_for, straightened
 from lookwise.room.figures import Figures, directions, figures_of
-from lookwise.room.gaze import GazeModel
+from lookwise.room.gaze import GazeModel, to_angles
 from lookwise.room.model_files import load_model
-from lookwise.room.regions import MISSING, Size, parse_regions
+from lookwise.room.posture import steady_postures
+from lookwise.room.regions import MISSING, Size, drawn_size, parse_regions
 from lookwise.room.setup import FileOption, Setup, read_setup
 from lookwise.room.smoothing import smooth_gaze
 from lookwise.room.targets import Scene
@@ -38,6 +40,11 @@ class Person:
     probabilities: dict[str, float]
     """Of each target. They sum to 1."""
     keypoints: Floats
+    gaze_yaw_deg: float
+    gaze_pitch_deg: float
+    distance_m: float
+    posture: str
+    """These four are as in `gaze.csv`."""
 
     @property
     def target(self) -> str:
@@ -81,6 +88,7 @@ class _Watcher:
         self._setup, self._model, self._lens = setup, model, setup.the_lens()
         self._follower, self._tracker = BodyFollower(PoseNetwork()), Tracker()
         self._past: deque[tuple[float, Figures, Ints]] = deque()
+        self._reach: Array = np.zeros(1, complex)  # the farthest that any head has been
         self._fit_regions(None)
 
     def step(self, frame: int, time_ms: float, seen: Array) -> Moment:
@@ -101,18 +109,25 @@ class _Watcher:
             inside = np.flatnonzero(seat.holds(figures.spot))
             if len(inside) and seat.name not in names:
                 names[min(inside, key=track.__getitem__)] = seat.name
-        scene = Scene(figures, np.arange(count), names, self._straight)
+        self._reach = np.append(self._reach, figures.place)
+        self._reach = self._reach.real.max(keepdims=True) + 1j * self._reach.imag.max()
+        pinhole = pinhole_for(
+            self._lens, self._size or drawn_size(self._setup.regions), self._reach
+        )
+        scene = Scene(figures, np.arange(count), names, self._straight, pinhole)
         probabilities = [{MISSING: 1.0} for _ in names]
-        for block in scene.blocks(np.flatnonzero(np.isfinite(figures.heading))):
+        for block in scene.blocks(np.flatnonzero(figures.has_gaze)):
             for row, codes, chances in zip(*block, strict=True):
-                pairs = zip(codes, chances.tolist(), strict=True)
-                probabilities[row] = {scene.labels[code]: p for code, p in pairs if p > 0}
+                pairs = zip(scene.labels, np.bincount(codes, chances).tolist(), strict=False)
+                probabilities[row] = {label: p for label, p in pairs if p > 0}
         heads, gazes = (
             [(z.real, z.imag) for z in places.tolist()]
             for places in (figures.spot, directions(figures, self._lens))
         )
         cones = np.degrees(figures.cone).tolist()
-        people = map(Person, names, heads, gazes, cones, probabilities, keypoints)
+        postures = [POSTURES[posture] for posture in figures.posture]
+        in_3d = *to_angles(figures.gaze).T.tolist(), scene.distance.tolist(), postures
+        people = map(Person, names, heads, gazes, cones, probabilities, keypoints, *in_3d)
         return Moment(frame, time_ms, list(people))
 
     def _fit_regions(self, size: Size | None) -> None:
@@ -139,4 +154,7 @@ class _Watcher:
         times, parts, tracks = zip(*self._past, strict=True)
         frame = np.repeat(np.arange(len(parts)), list(map(len, parts)))
         past = replace(Figures.joined(parts), frame=frame)
-        return smooth_gaze(past, np.array(times), np.concatenate(tracks))[frame == len(parts) - 1]
+        when_and_who = np.array(times), np.concatenate(tracks)
+        return steady_postures(smooth_gaze(past, *when_and_who), *when_and_who)[
+            frame == len(parts) - 1
+        ]

@@ -1,7 +1,6 @@
-"""What a gaze falls on: another person, one's own hands, a region, none of these, or unknown.
+"""What a gaze falls on: a head, hands, a region, the camera, none of these, or unknown.
 
-A target's evidence is the gaze's density, averaged over the angle that the target covers. `none`
-covers the whole circle.
+Each target's probability is its prior weight times its evidence, from `room.evidence`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,23 +9,32 @@ from functools import cached_property
 
 import numpy as np
 
-from lookwise.codes.arrays import Array, Floats, Ints
-from lookwise.room.figures import Figures, wrapped
-from lookwise.room.regions import FIXED_TARGETS, Region
+from lookwise.codes.arrays import Array, Bools, Floats, Ints
+from lookwise.room.body_network import LYING
+from lookwise.room.evidence import HEAD_M, Lookers
+from lookwise.room.figures import Figures
+from lookwise.room.gaze import CONE_IN_SPREADS, normalised
+from lookwise.room.lens import Pinhole
+from lookwise.room.regions import CAMERA, FIXED_TARGETS, Region, hands_of
 
-HANDS_CODE, NONE_CODE, UNKNOWN_CODE, MISSING_CODE = range(len(FIXED_TARGETS))
+HANDS_CODE, NONE_CODE, UNKNOWN_CODE, MISSING_CODE, CAMERA_CODE = range(len(FIXED_TARGETS) + 1)
 LONGEST_BREAK_MS = 500
 """A look goes on through a loss of the person that is no longer than this."""
 
-_NONE_PRIOR = 0.7  # a region's is 1
-_PERSON_PRIOR = 1.5
-_HANDS_PRIOR = 0.35  # the gaze models already lean toward the hands
+_NONE_DENSITY = 0.1
+_PERSON_PRIOR = 1.0  # as a region's is
 _MOST_PEOPLE_PRIOR = 3.0  # so that a crowd does not leave no room for anything else
-_TOO_WIDE, _TOO_WIDE_SPREAD = np.radians([110, 25]).tolist()
-_RADIUS = 1.0  # of a head and of what the hands hold, in head widths
-_ALL_AROUND = 0.99 * np.pi  # a region that holds the looker's own head lies in no direction
+_HANDS_PRIOR, _OTHERS_HANDS_PRIOR, _CAMERA_PRIOR = 0.5, 0.1, 0.06
+_LYING_HANDS, _LOST_PERSON = 0.15, 0.3  # factors on those priors
+_HELD_AHEAD = 0.25  # what the hands hold is a little nearer to where the head points, in radians
+_HEAD_RADIUS_M, _HANDS_RADIUS_M = 0.12, 0.13
+_HIDING_BLUR = 0.12  # in radians: two heads' directions are not known better
+_TRIANGULATED_DOUBT = 0.15
+_TOO_WIDE, _TOO_WIDE_SPREAD = np.radians([70, 10]).tolist()
+_SHUT = 0.15  # in eye widths
+_LOWERED = 0.35  # the downward part of a gaze past which the lids of open eyes look shut
 _SHORTEST_LOOK_MS = 400
-_BLOCK_CELLS = 400_000
+_BLOCK_CELLS = 60_000
 
 
 @dataclass(frozen=True)
@@ -39,11 +47,31 @@ class Scene:
     """A place in `people`."""
     people: Sequence[str]
     regions: Sequence[Region]
+    pinhole: Pinhole
+    triangulated: Floats | None = None
+    """Each head's distance as several cameras give it, or NaN."""
 
     @cached_property
     def labels(self) -> list[str]:
-        """The name of each target code. People come last."""
-        return [*FIXED_TARGETS, *self._outlines, *self.people]
+        """The name of each target code."""
+        people = [*self.people, *map(hands_of, self.people)]
+        return list(dict.fromkeys([*FIXED_TARGETS, CAMERA, *self._outlines, *people]))
+
+    @cached_property
+    def distance(self) -> Floats:
+        """From the camera to each head, in metres."""
+        # Away from its middle, a picture stretches what it shows.
+        stretch = self.pinhole.rays(self.figures.place)[:, 2] ** -1.5
+        by_size = (HEAD_M * self.pinhole.focal * stretch / self.figures.size).astype(np.float32)
+        if self.triangulated is None:
+            return np.asarray(by_size)
+        return np.where(np.isnan(self.triangulated), by_size, self.triangulated)
+
+    @cached_property
+    def eyes_shut(self) -> Bools:
+        figures = self.figures
+        are_lowered = (figures.gaze[:, 1] > _LOWERED) & (figures.posture != LYING)
+        return np.asarray((figures.opening < _SHUT) & ~are_lowered)
 
     @cached_property
     def _outlines(self) -> dict[str, list[Array]]:
@@ -53,42 +81,90 @@ class Scene:
                 outlines.setdefault(region.name, []).append(region.outline)
         return outlines
 
+    @cached_property
+    def _codes(self) -> tuple[Ints, Ints, Ints]:
+        """The target codes of the regions, of the people's heads, and of their hands."""
+        code = {label: place for place, label in enumerate(self.labels)}
+        groups = self._outlines, self.people, map(hands_of, self.people)
+        regions, heads, hands = (np.array([code[name] for name in g], int) for g in groups)
+        return regions, heads, hands
+
     def chances(self, rows: Ints) -> tuple[Ints, Floats]:
         """Give rows × candidates of target codes and of probabilities. The gaze must be known."""
         own = self.figures[rows]
-        first = self.figures.frame.searchsorted(own.frame)
-        count = self.figures.frame.searchsorted(own.frame, side="right") - first
-        slots = np.arange(count.max(initial=0))
-        others = first[:, None] + slots % count[:, None]
-        is_other = (slots < count[:, None]) & (others != rows[:, None])
-        prior = np.minimum(_MOST_PEOPLE_PRIOR / np.maximum(count - 1, 1), _PERSON_PRIOR)[:, None]
-        heads = _disc(own, self.figures.place[others], self.figures.width[others])
-        evidence = np.zeros((len(rows), len(self.labels) - len(self.people)))
-        hands = _disc(own, own.hands[:, None], own.width[:, None])
-        evidence[:, HANDS_CODE] = _HANDS_PRIOR * hands[:, 0]
-        evidence[:, NONE_CODE] = _NONE_PRIOR / (2 * np.pi)
-        spots, spot_of = np.unique(own.place.round(), return_inverse=True)
-        for code, outlines in enumerate(self._outlines.values(), len(FIXED_TARGETS)):
-            middle, reach = np.stack([_extent(spots, outline) for outline in outlines], axis=-1)
-            outside = reach[spot_of] < _ALL_AROUND
-            evidence[:, code] = (_density(own, middle[spot_of], reach[spot_of]) * outside).max(
-                axis=1
-            )
-        fixed = np.broadcast_to(np.arange(evidence.shape[1]), evidence.shape)
-        codes = np.hstack([fixed, evidence.shape[1] + self.person[others]])
-        evidence = np.hstack([evidence, heads * is_other * prior])
-        sure = (_TOO_WIDE - own.cone) / _TOO_WIDE_SPREAD
-        unknown = 1 / (1 + np.exp(sure, dtype=float).astype(sure.dtype))
+        lookers = Lookers(own, self.distance[rows], self.pinhole)
+        region_codes, head_codes, hand_codes = self._codes
+        fixed = np.zeros((len(rows), max(CAMERA_CODE, region_codes.max(initial=0)) + 1))
+        fixed[:, HANDS_CODE] = _at_own_hands(lookers)
+        fixed[:, NONE_CODE] = _NONE_DENSITY
+        to_camera = np.broadcast_to(np.float32([0, 0, -1]), own.gaze.shape)
+        fixed[:, CAMERA_CODE] = _CAMERA_PRIOR * lookers.at_directions(to_camera, 0.0)
+        for code, outlines in zip(region_codes, self._outlines.values(), strict=True):
+            fixed[:, code] += np.max([lookers.at_outline(outline) for outline in outlines], axis=0)
+        others, heads, hands = self._at_people(rows, lookers)
+
+        evidence = np.hstack([fixed, heads, hands])
+        unknown = 0.5 + 0.5 * np.tanh((CONE_IN_SPREADS * own.spread - _TOO_WIDE) / _TOO_WIDE_SPREAD)
         evidence *= ((1 - unknown) / evidence.sum(axis=1))[:, None]
         evidence[:, UNKNOWN_CODE] = unknown
-        return codes, evidence
+        evidence[self.eyes_shut[rows]] = np.arange(evidence.shape[1]) == NONE_CODE
+        codes, who = np.broadcast_to(np.arange(fixed.shape[1]), fixed.shape), self.person[others]
+        return np.hstack([codes, head_codes[who], hand_codes[who]]), evidence
+
+    def _at_people(self, rows: Ints, lookers: Lookers) -> tuple[Ints, Floats, Floats]:
+        """Give the rows of the others in each row's frame, and the weights of heads and hands."""
+        figures, frame = self.figures, lookers.figures.frame
+        first = figures.frame.searchsorted(frame)
+        count = figures.frame.searchsorted(frame, side="right") - first
+        slots = np.arange(count.max(initial=1) - 1)
+        others = first[:, None] + ((rows - first)[:, None] + 1 + slots) % count[:, None]
+        prior = np.minimum(_MOST_PEOPLE_PRIOR / np.maximum(count - 1, 1), _PERSON_PRIOR)[:, None]
+        prior = (
+            prior * (slots < count[:, None] - 1) * np.where(figures.seen[others], 1, _LOST_PERSON)
+        )
+        doubt = np.ones(others.shape, np.float32)
+        if self.triangulated is not None:
+            are_exact = np.isfinite(self.triangulated[others] + self.triangulated[rows, None])
+            doubt[are_exact] = _TRIANGULATED_DOUBT
+
+        place, distance = figures.place[others], self.distance[others]
+        heads = prior * lookers.at_points(place, distance, doubt, _HEAD_RADIUS_M)
+        has_hands = np.isfinite(figures.hands[others])
+        held = np.where(has_hands, figures.hands[others], place)
+        held_distance = distance + HEAD_M * figures.hands_depth[others]
+        hands = has_hands * prior * lookers.at_points(held, held_distance, doubt, _HANDS_RADIUS_M)
+        in_sight = _in_sight(lookers.lines(place, distance), heads)
+        return others, heads * in_sight, _OTHERS_HANDS_PRIOR * hands * in_sight
 
     def blocks(self, rows: Ints) -> Iterator[tuple[Ints, Ints, Floats]]:
         crowd = np.bincount(self.figures.frame).max(initial=0)
         corners = max((len(region.outline) for region in self.regions), default=0)
-        size = _BLOCK_CELLS // (crowd + len(self.regions) + corners + len(FIXED_TARGETS)) + 1
+        size = _BLOCK_CELLS // (3 * crowd + len(self.regions) + corners // 4 + 1) + 1
         for start in range(0, len(rows), size):
             yield rows[start : start + size], *self.chances(rows[start : start + size])
+
+
+def _at_own_hands(lookers: Lookers) -> Floats:
+    own = lookers.figures
+    flat = np.nan_to_num((own.hands - own.place) / own.size)
+    line = np.column_stack([flat.real, flat.imag, own.hands_depth])
+    length = np.maximum(np.linalg.norm(line, axis=1) * HEAD_M, _HANDS_RADIUS_M)
+    towards = normalised(normalised(line) + _HELD_AHEAD * own.gaze)
+    prior = _HANDS_PRIOR * np.isfinite(own.hands) * np.where(own.posture == LYING, _LYING_HANDS, 1)
+    return np.asarray(prior * lookers.at_directions(towards, _HANDS_RADIUS_M / length))
+
+
+def _in_sight(lines: Floats, weights: Floats) -> Floats:
+    """Give the chance that no nearer head hides each head, of the few that the gaze fits best."""
+    length, directions = np.linalg.norm(lines, axis=-1), normalised(lines)
+    in_sight, rows = np.ones_like(length), np.arange(len(lines))
+    for front in np.argsort(-weights, axis=1)[:, :3].T:
+        near = length[rows, front, None]
+        chords = 2 - 2 * np.einsum("rok,rk->ro", directions, directions[rows, front])
+        reach = _HEAD_RADIUS_M / np.maximum(near, _HEAD_RADIUS_M) + _HIDING_BLUR
+        hides = (length > near + 2 * _HEAD_RADIUS_M) & (weights[rows, front, None] > 0)
+        in_sight *= 1 - hides * np.exp(-chords / reach**2)
+    return in_sight
 
 
 @dataclass(frozen=True)
@@ -105,7 +181,7 @@ def choose_targets(scene: Scene, time_ms: Floats | None) -> Targets:
     """Take each row's likeliest target. With times, a flicker takes the target around it."""
     count = len(scene.figures)
     chosen = Targets(np.full(count, MISSING_CODE, np.int32), *np.full((3, count), np.nan, "f4"))
-    known = np.flatnonzero(np.isfinite(scene.figures.heading))
+    known = np.flatnonzero(scene.figures.has_gaze)
     for rows, codes, chances in scene.blocks(known):
         best = np.arange(len(rows)), chances.argmax(axis=1)
         chosen.code[rows], chosen.chance[rows] = codes[best], chances[best]
@@ -114,7 +190,8 @@ def choose_targets(scene: Scene, time_ms: Floats | None) -> Targets:
         known = known[np.argsort(scene.person[known], kind="stable")]
         likeliest = chosen.code[known]
         times = time_ms[scene.figures.frame[known]]
-        chosen.code[known] = _steadied(likeliest, times, scene.person[known])
+        steadied = _steadied(likeliest, times, scene.person[known])
+        chosen.code[known] = np.where(scene.eyes_shut[known], likeliest, steadied)
         for rows, codes, chances in scene.blocks(known[chosen.code[known] != likeliest]):
             chosen.chance[rows] = (chances * (codes == chosen.code[rows, None])).sum(axis=1)
     return chosen
@@ -139,31 +216,3 @@ def _steadied(code: Ints, time_ms: Floats, person: Ints) -> Ints:
     steadied = code.copy()
     steadied[brief] = np.where(apart.min(axis=0) <= _SHORTEST_LOOK_MS, code[nearer], code[brief])
     return steadied
-
-
-def _disc(own: Figures, middle: Array, width: Floats) -> Floats:
-    """A disc that covers the looker's own head lies in no direction, and gets no evidence."""
-    line = np.nan_to_num(middle - own.place[:, None])
-    radius, distance = _RADIUS * width, np.abs(line)
-    reach = np.arcsin(radius / np.maximum(distance, radius))
-    return np.asarray(_density(own, np.angle(line), reach) * (distance > radius))
-
-
-def _extent(places: Array, outline: Array) -> Floats:
-    """Give the direction of an outline's middle from each place, and half the angle it covers."""
-    angles = np.unwrap(np.angle(np.append(outline, outline[0]) - places[:, None]), axis=1)
-    low, high = angles.min(axis=1), angles.max(axis=1)
-    return np.array([(low + high) / 2, (high - low) / 2])
-
-
-def _density(own: Figures, middle: Floats, reach: Floats) -> Floats:
-    """Average a Laplace distribution on the circle from `middle - reach` to `middle + reach`."""
-    scale = np.maximum(own.cone[:, None], 0.02) / np.log(10)
-
-    def below(angle: Floats) -> Floats:
-        rest = wrapped(angle)
-        within = np.sign(rest) * np.expm1(-np.abs(rest) / scale) / np.expm1(-np.pi / scale)
-        return np.asarray((angle - rest) / (2 * np.pi) + within / 2)
-
-    off, reach = wrapped(middle - own.heading[:, None]).astype(float), np.maximum(reach, 0.01)
-    return np.asarray(np.maximum(below(off + reach) - below(off - reach), 0) / (2 * reach))

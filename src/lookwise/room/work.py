@@ -158,7 +158,7 @@ def _moved(line: Line, then: Clock | None, now: Clock) -> list[Line]:
         return [Name(line.name, who) for who in anchored(line.who)]
     targets = anchored(line.target) if isinstance(line.target, Anchor) else [line.target]
     return [
-        Correction(who, *stretch, target)
+        Correction(who, *stretch, target, line.at_hands)
         for who in anchored(line.who)
         for target in targets
         for stretch in joining.moved((line.onset_ms, line.offset_ms), then, now)

@@ -10,10 +10,10 @@ import pandas as pd
 from lookwise.errors import UsageError
 from lookwise.parallel.batch import Progress, steps_of
 from lookwise.results.files import write_table
-from lookwise.room.faces import estimate_gaze
 from lookwise.room.gaze import GazeModel
 from lookwise.room.model_files import load_model, load_network, save_network
 from lookwise.room.networks import Architecture
+from lookwise.room.sight import estimate_gaze
 from lookwise.training.room import figures, scores
 from lookwise.training.room.cameras import compare_cameras
 from lookwise.training.room.labels import Labels

@@ -69,7 +69,9 @@ def find_face(picture: Picture, body: Body) -> Face | None:
     if head.side < _LEAST_HEAD_PX or not points[[LEFT_EYE, RIGHT_EYE], 2].any():
         return None
     nose = points[NOSE, :2]
-    angle = head.angle - min(max(head.angle / 2, -0.4), 0.4)  # a head stays more level than its trunk
+    angle = head.angle - min(
+        max(head.angle / 2, -0.4), 0.4
+    )  # a head stays more level than its trunk
     view = Square(float(nose[0]), float(nose[1]), 3.2 * head.side, angle)
     for hit in NEAR_FACES.detect(picture, view, 0.4):
         if math.dist(hit.centre, nose) < 0.7 * head.side:

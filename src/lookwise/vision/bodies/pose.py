@@ -89,7 +89,9 @@ class PoseNetwork:
         return {"version": 4, "models": {name: HASHES[name] for name in networks}}
 
     def find(self, picture: Picture, tiles: Iterable[Tile], known: Sequence[Body]) -> list[Body]:
-        hits = sorted((hit for tile in tiles for hit in _detect(picture, tile)), key=lambda h: -h[0])
+        hits = sorted(
+            (hit for tile in tiles for hit in _detect(picture, tile)), key=lambda h: -h[0]
+        )
         bodies = list(known)
         failed: list[Square] = []
         for score, (x, y), region in hits:
@@ -174,7 +176,7 @@ def _examine(picture: Picture, region: Square, least: float, known: Sequence[Bod
 def _overlooked_heads(
     picture: Picture, hits: Sequence[_Hit], known: Sequence[Body]
 ) -> list[HeadReading]:
-    """Give the heads that our head network sees at the hits where nobody was found, surest first."""
+    """Give the heads that our head network sees at hits where nobody was found, surest first."""
     # Among other people the detector's angle is often wrong, and most of them are upright.
     guesses = [Square(x, y, region.side / _REGION_IN_HEADS) for _, (x, y), region in hits]
     heads: list[HeadReading] = []

@@ -42,5 +42,5 @@ class Spotlight:
 
 
 def _from_head(places: Array, head: Square) -> Array:
-    """Give places in head widths from a head: across the trunk, and down it as the imaginary part."""
+    """Give places in head widths from a head: x across the trunk, and y down it."""
     return np.asarray((places - complex(head.x, head.y)) * np.exp(-1j * head.angle) / head.side)
