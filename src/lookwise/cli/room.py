@@ -1,4 +1,4 @@
-"""`lookwise room`, `room-update` and `room-merge`."""
+"""`lookwise room`, `room-update`, `room-merge` and `regions`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,7 +24,8 @@ NamesOption = Annotated[
     Path | None, typer.Option(help="A table of name, time_ms, x, y: whose head is where.")
 ]
 LensOption = Annotated[
-    Path | None, typer.Option(help="JSON with OpenCV's camera_matrix and distortion.")
+    Path | None,
+    typer.Option(help="JSON with OpenCV's camera_matrix and distortion, and perhaps its pose."),
 ]
 StartOption = Annotated[
     str | None, typer.Option(help="When the first frame was taken, as 2026-03-14T08:30:00.")
@@ -144,13 +145,36 @@ def room_merge(
     common.finish(1, [], out)
 
 
+@commands.command()
+def regions(
+    video: Annotated[Path, typer.Argument(metavar="VIDEO", help="A video or photo of the room.")],
+    out: Annotated[Path, typer.Option("--out", "-o", help="The LabelMe file to write.")],
+    model: Annotated[
+        Path | None,
+        typer.Option(help="A folder with DETR's files.", show_default="DETR from Hugging Face"),
+    ] = None,
+    frames: Annotated[int, typer.Option(help="How many frames to look at.")] = 5,
+) -> None:
+    """Propose a room's objects as regions. It downloads a model once, and sends no picture."""
+    from lookwise.room.proposals import propose_regions
+
+    with common.plain_errors(), common.progress_bar() as progress:
+        proposed = propose_regions(video, out, model=model, frames=frames, progress=progress)
+    typer.echo(f"found: {', '.join(thing.name for thing in proposed.things) or 'no object'}")
+    typer.echo(f"Check {proposed.picture}, then use them with: lookwise room --regions {out}")
+
+
 def summarise(results: Sequence["RoomResult"]) -> None:
     common.say_kept({result.recording.name: result.kept for result in results})
     for result in results:
         cones = result.gaze["cone90_deg"].dropna()
         summary = f"frames {result.frame_count}, people {result.people}, directions {len(cones)}"
         cone = f", median cone ±{cones.median():.0f}°" if len(cones) else ""
-        typer.echo(f"{result.recording.name}: {summary}{cone}")
+        quality = result.quality
+        reasons = f" ({'; '.join(quality.reasons)})" if quality.reasons else ""
+        typer.echo(f"{result.recording.name}: {quality.verdict}{reasons}. {summary}{cone}")
+        for person, ms in list(quality.lost_ms.items())[:_MOST_PEOPLE_SHOWN]:
+            typer.echo(f"  {person} was lost from sight for {ms / 1000:.1f} s")
         _show_attention(result)
 
 

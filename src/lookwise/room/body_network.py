@@ -28,6 +28,10 @@ _BASES = (
     slice(body.LEFT_SHOULDER, body.LEFT_ELBOW),
 )
 """A body's axis runs to its head from the first of these that is found: legs, hips, shoulders."""
+_PAST_WRIST = 0.55  # in forearms
+_HELD_DEPTH = 1.4  # times that of the wrists
+_HANDS_TOGETHER = 2.5  # in head widths
+_SITS_BEHIND_FURNITURE = 1.0  # log odds: in a room, it is mostly a table that hides the feet
 _BLOCK = 2048  # people at a time, so that the work stays in the processor's cache
 
 
@@ -41,8 +45,8 @@ class BodyReading:
     """The expected error of `gaze`, in radians."""
     width: Floats
     """Of the head in pixels, with the foreshortening taken out."""
-    hands_depth: Floats
-    """How much farther from the camera the hands are than the head, in head widths."""
+    hands: Floats
+    """The line in 3D from the head to what the hands hold, in head widths. NaN without wrists."""
     posture: Array
     """A place in `POSTURES`."""
 
@@ -78,19 +82,36 @@ def network_inputs(keypoints: Floats, turn: Array) -> Floats:
 
 
 def read_bodies(keypoints: Floats, turn: Array) -> BodyReading:
-    """Read people × 17 × 3 keypoints as `upright` gives them. The gaze is the upright body's."""
+    """Read people × 17 × 3 keypoints as `upright` gives them. Vectors are the upright body's."""
     outputs = np.empty((len(keypoints), len(OUTPUTS)), np.float32)
     for start in range(0, len(keypoints), _BLOCK):
         block = slice(start, start + _BLOCK)
         outputs[block] = _run(network_inputs(keypoints[block], turn[block])).T
     gaze = outputs[:, :3] / (np.linalg.norm(outputs[:, :3], axis=1, keepdims=True) + 1e-9)
+    has_feet = keypoints[:, body.LEFT_ANKLE :, 2].any(axis=1)
+    outputs[~has_feet, OUTPUTS.index("sitting")] += _SITS_BEHIND_FURNITURE
+    width = np.maximum(body.head_width(keypoints), 1) * np.exp(outputs[:, 4].clip(-1, 1.5))
     return BodyReading(
         gaze,
         np.exp(outputs[:, 3].clip(-3, 0.5)),
-        np.maximum(body.head_width(keypoints), 1) * np.exp(outputs[:, 4].clip(-1, 1.5)),
-        outputs[:, 5] * HANDS_UNIT,
+        width,
+        np.column_stack([_held(keypoints, width), outputs[:, 5] * HANDS_UNIT * _HELD_DEPTH]),
         outputs[:, 6:].argmax(axis=1).astype(np.int8),
     )
+
+
+def _held(keypoints: Floats, width: Floats) -> Floats:
+    """Give a place just past the wrists or, where they are far apart, past the higher one."""
+    elbows = keypoints[:, body.LEFT_ELBOW : body.RIGHT_ELBOW + 1]
+    hands = keypoints[:, body.LEFT_WRIST : body.RIGHT_WRIST + 1].copy()
+    forearms = np.where(elbows[..., 2:] > 0, hands[..., :2] - elbows[..., :2], 0)
+    hands[..., :2] += _PAST_WRIST * forearms - body.head_centroid(keypoints)[:, None]
+    left, right = np.moveaxis(hands, 1, 0)
+    are_apart = (np.hypot(*(left - right)[:, :2].T) > _HANDS_TOGETHER * width) & (
+        hands[..., 2] > 0
+    ).all(axis=1)
+    higher = np.where(left[:, 1:2] < right[:, 1:2], left[:, :2], right[:, :2])
+    return np.asarray(np.where(are_apart[:, None], higher, body.centroid(hands)) / width[:, None])
 
 
 def _run(inputs: Floats) -> Floats:

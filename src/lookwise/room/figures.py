@@ -13,7 +13,6 @@ from lookwise.vision import body_points as body
 from lookwise.vision.bodies.face import OPENING
 
 _LEAST_WIDTH_PX = 2
-_HANDS_TOGETHER = 2.5  # in head widths
 _BETWEEN_PEOPLE_S = 1000.0
 
 
@@ -32,9 +31,9 @@ class Figures:
     size: Floats
     """The same with the foreshortening taken out, which tells the distance."""
     hands: Array
-    """Between the wrists or, where they are far apart, at the one that is nearer to the head."""
+    """The place of what the hands hold, or NaN."""
     hands_depth: Floats
-    """How much farther from the camera they are than the head, in head widths."""
+    """How much farther from the camera that is than the head, in head widths."""
     posture: Array
     """A place in `POSTURES`."""
     gaze: Floats
@@ -90,10 +89,10 @@ def figures_of(
         body.count_head_points(keypoints) > 0,
         place,
         width,
-        sight.body.width.astype(np.float32),
-        _hands(keypoints, place, width),
-        sight.body.hands_depth,
-        sight.body.posture,
+        sight.width.astype(np.float32),
+        place + _complex(sight.hands * sight.width[:, None]),
+        sight.hands[:, 2].astype(np.float32),
+        sight.posture,
         *(part.astype(np.float32) for part in (sight.vector, sight.spread, sight.across)),
         face[:, OPENING].astype(np.float32),
         np.ones(len(frame), bool),
@@ -151,14 +150,6 @@ def _place(keypoints: Floats) -> Array:
         headless = np.isnan(places[:, 0])
         places[headless] = body.centroid(points[headless])
     return _complex(np.nan_to_num(places))
-
-
-def _hands(keypoints: Floats, head: Array, width: Floats) -> Array:
-    wrists = keypoints[:, body.LEFT_WRIST : body.RIGHT_WRIST + 1]
-    left, right = np.where(wrists[..., 2] > 0, _complex(wrists), np.nan).T
-    nearer = np.where(np.abs(left - head) < np.abs(right - head), left, right)
-    are_apart = np.abs(left - right) > _HANDS_TOGETHER * width
-    return np.where(are_apart, nearer, _complex(body.centroid(wrists)))
 
 
 def _complex(points: Floats) -> Array:

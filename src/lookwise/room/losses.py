@@ -119,6 +119,8 @@ def with_losses_filled(
         frame=(start.frame + step + 1).astype(np.int32),
         spot=start.spot + share * (end.spot - start.spot),
         place=start.place + share * (end.place - start.place),
+        # Whoever is next seen on the floor was lost as they fell.
+        posture=np.where(returns[gap] & (end.posture == LYING), end.posture, start.posture),
         seen=~start.seen,
         **{name: getattr(start, name) * np.nan for name in unseen},
     )

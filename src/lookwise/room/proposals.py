@@ -59,7 +59,7 @@ def propose_regions(
     video: str | Path,
     out: str | Path,
     *,
-    model: str | Path = DETR,
+    model: str | Path | None = None,
     frames: int = 5,
     progress: Progress | None = None,
 ) -> ProposedRegions:
@@ -70,7 +70,7 @@ def propose_regions(
     Parameters
     ----------
     model
-        A DETR model's name on the Hugging Face hub, or a folder that holds one.
+        A folder that holds DETR's files. Without it, they come from the Hugging Face hub.
     frames
         How many frames to look at, spread over the video. An object must be in half of them.
     """
@@ -98,13 +98,17 @@ def propose_regions(
     return ProposedRegions(things, out, picture_file)
 
 
-def load_detector(model: str | Path) -> Callable[[Picture], list[Thing]]:
+def load_detector(folder: str | Path | None) -> Callable[[Picture], list[Thing]]:
     """Give a function that finds `OBJECTS` in a picture."""
     if not all(map(find_spec, ("timm", "torch", "transformers"))):
         raise UsageError("Finding objects needs DETR. Install lookwise with its `regions` extra.")
-    if str(model) != DETR and not Path(model).is_dir():
-        raise UsageError(f"{model} is no folder. Give {DETR}, or a folder that holds its files.")
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # the client reads it when it is imported
+    if folder is not None and not Path(folder).is_dir():
+        raise UsageError(f"{folder} is no folder. Give one that holds the files of {DETR}.")
+    model = DETR if folder is None else Path(folder)
+    # The libraries read these when they are imported.
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     import torch
     from transformers import DetrForObjectDetection, DetrImageProcessor
 

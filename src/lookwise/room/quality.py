@@ -20,6 +20,7 @@ _LIMITS = {
     "head_px": (14, 8, "the heads are small"),
     "confidence": (0.65, 0.45, "many targets are doubtful"),
 }
+_DOUBT_COLUMNS = ["rank", "onset_ms", "offset_ms", "expected_error_ms", "person"]
 
 
 class RoomQuality(Verdict):
@@ -66,11 +67,23 @@ def judge(coded: Coded, frames: Frames) -> RoomQuality:
 
 
 def rank_doubts(coded: Coded, frames: Frames) -> pd.DataFrame:
-    """Rank stretches by the time of wrong targets expected in them, summed over the people."""
-    gaze = coded.gaze
+    """Rank everyone's stretches by the time for which their target is expected to be wrong."""
+    gaze, scene = coded.gaze, coded.scene
+    if gaze.empty or np.isnan(frames.time_ms).any():  # pictures without times have no stretches
+        return pd.DataFrame(columns=_DOUBT_COLUMNS)
     chances = np.where(gaze["target"] == UNKNOWN, 1, 1 - gaze["target_p"])
     chances = np.where(gaze["source"] == HUMAN, 0, np.nan_to_num(chances, nan=MISSING_ERROR))
-    errors = np.bincount(coded.scene.figures.frame, chances, len(frames.time_ms))
-    if np.isnan(frames.time_ms).any():  # pictures without times have no stretches
-        return rank_stretches(np.zeros(1), np.zeros(1))
-    return rank_stretches(frames.time_ms, errors)
+    tables = []
+    order = np.argsort(scene.person, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(scene.person[order])) + 1):
+        frame = scene.figures.frame[rows]
+        first = max(frame[0] - 1, 0)  # a neighbour on each side tells a lone frame's length
+        time_ms = frames.time_ms[first : frame[-1] + 2]
+        errors = np.bincount(frame - first, chances[rows], len(time_ms))
+        own = rank_stretches(time_ms - time_ms[0], errors)
+        own[["onset_ms", "offset_ms"]] += time_ms[0]
+        tables.append(own.assign(person=scene.people[scene.person[rows[0]]]))
+    table = pd.concat(tables).sort_values("expected_error_ms", ascending=False, kind="stable")
+    return (
+        table.assign(rank=np.arange(len(table)) + 1)[_DOUBT_COLUMNS].round(3).reset_index(drop=True)
+    )

@@ -12,10 +12,10 @@ from lookwise.codes.arrays import Floats, Ints
 from lookwise.room.figures import Figures, nearby_mean, own_clock
 from lookwise.room.gaze import normalised
 
-_FIRST_MEAN_S = 0.06
+_FIRST_MEAN_S = 0.09
 _LAGS_S = np.arange(-10, 11) * 0.14
-_MEMORY_S = 0.8
-_SAME_LOOK = (1.2, 0.8)  # in each round, how many spreads apart two gazes of one look may lie
+_MEMORY_S = 1.3
+_SAME_LOOK = (1.6, 1.0)  # in each round, how many spreads apart two gazes of one look may lie
 _BLOCK = 8192
 
 _CONE_WINDOW_S = 0.6

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from lookwise.codes.arrays import Array, Bools, Floats, Ints
-from lookwise.room.body_network import LYING
+from lookwise.room.body_network import LYING, STANDING
 from lookwise.room.evidence import HEAD_M, Lookers
 from lookwise.room.figures import Figures
 from lookwise.room.gaze import CONE_IN_SPREADS, normalised
@@ -23,14 +23,14 @@ LONGEST_BREAK_MS = 500
 
 _NONE_DENSITY = 0.1
 _PERSON_PRIOR = 1.0  # as a region's is
-_MOST_PEOPLE_PRIOR = 3.0  # so that a crowd does not leave no room for anything else
-_HANDS_PRIOR, _OTHERS_HANDS_PRIOR, _CAMERA_PRIOR = 0.5, 0.1, 0.06
-_LYING_HANDS, _LOST_PERSON = 0.15, 0.3  # factors on those priors
-_HELD_AHEAD = 0.25  # what the hands hold is a little nearer to where the head points, in radians
+_MOST_PEOPLE_PRIOR = 5.0  # so that a crowd does not leave no room for anything else
+_HANDS_PRIOR, _OTHERS_HANDS_PRIOR, _CAMERA_PRIOR = 0.8, 0.1, 0.06
+_IDLE_HANDS, _LOST_PERSON = 0.1, 0.3  # factors on those priors
+_HANGING_M = 0.8  # from the head to hands that hang down
 _HEAD_RADIUS_M, _HANDS_RADIUS_M = 0.12, 0.13
-_HIDING_BLUR = 0.12  # in radians: two heads' directions are not known better
+_HIDING_BLUR = 0.2  # in radians: two heads' directions are not known better
 _TRIANGULATED_DOUBT = 0.15
-_TOO_WIDE, _TOO_WIDE_SPREAD = np.radians([70, 10]).tolist()
+_TOO_WIDE, _TOO_WIDE_SPREAD = np.radians([75, 10]).tolist()
 _SHUT = 0.15  # in eye widths
 _LOWERED = 0.35  # the downward part of a gaze past which the lids of open eyes look shut
 _SHORTEST_LOOK_MS = 400
@@ -149,8 +149,9 @@ def _at_own_hands(lookers: Lookers) -> Floats:
     flat = np.nan_to_num((own.hands - own.place) / own.size)
     line = np.column_stack([flat.real, flat.imag, own.hands_depth])
     length = np.maximum(np.linalg.norm(line, axis=1) * HEAD_M, _HANDS_RADIUS_M)
-    towards = normalised(normalised(line) + _HELD_AHEAD * own.gaze)
-    prior = _HANDS_PRIOR * np.isfinite(own.hands) * np.where(own.posture == LYING, _LYING_HANDS, 1)
+    towards = normalised(line)
+    are_idle = (own.posture == LYING) | ((own.posture == STANDING) & (length > _HANGING_M))
+    prior = _HANDS_PRIOR * np.isfinite(own.hands) * np.where(are_idle, _IDLE_HANDS, 1)
     return np.asarray(prior * lookers.at_directions(towards, _HANDS_RADIUS_M / length))
 
 

@@ -40,7 +40,6 @@ class Body:
     """How sure the estimator is that this is a person, from 0 to 1."""
     region: Square
     """Where to look for this person next."""
-    world: Floats | None = None
 
     @cached_property
     def head(self) -> Square:
@@ -85,6 +84,10 @@ class BodyEstimator(Protocol):
         """Find the last frame's person in this one."""
 
 
-def is_among(body: Body, others: Iterable[Body]) -> bool:
-    """Whether a body is one of these people, or a part of one."""
-    return any(other.is_at(body.head.x, body.head.y) or body.is_part_of(other) for other in others)
+def has_head_of(body: Body, others: Iterable[Body]) -> bool:
+    return any(other.is_at(body.head.x, body.head.y) for other in others)
+
+
+def is_among(body: Body, others: Sequence[Body]) -> bool:
+    """Whether a newly found body is one of these people, or a part of one."""
+    return has_head_of(body, others) or any(map(body.is_part_of, others))

@@ -63,11 +63,19 @@ class Face:
     eye_pixels: Array
 
 
-def find_face(picture: Picture, body: Body) -> Face | None:
-    """Measure a body's face, unless it is too small or turned away."""
+def find_face(picture: Picture, body: Body, seen: HeadReading, earlier: Face | None) -> Face | None:
+    """Measure a body's face, unless it is too small or turned away.
+
+    `earlier` is that of a neighbouring frame, which mostly saves the search.
+    """
     points, head = body.keypoints, body.head
     if head.side < _LEAST_HEAD_PX or not points[[LEFT_EYE, RIGHT_EYE], 2].any():
         return None
+    if seen.direction[2] > seen.spread:  # it points away from the camera, by more than its error
+        return None
+    if earlier and math.hypot(earlier.region.x - head.x, earlier.region.y - head.y) < head.side / 4:
+        if face := _measure(picture, earlier.region):
+            return face
     nose = points[NOSE, :2]
     angle = head.angle - min(
         max(head.angle / 2, -0.4), 0.4

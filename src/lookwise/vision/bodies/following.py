@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from lookwise.codes.arrays import Picture
 from lookwise.vision.bodies.face import Face, find_face, follow_face
-from lookwise.vision.bodies.head_network import HeadReading, settle_on_heads
+from lookwise.vision.bodies.head_network import HeadReading, read_heads
 from lookwise.vision.bodies.motion import Likeness, Shot, is_inside
 from lookwise.vision.bodies.search import BodySearch
-from lookwise.vision.body_estimator import Body, BodyEstimator, Crowded, Tile, is_among
+from lookwise.vision.body_estimator import Body, BodyEstimator, Crowded, Tile, has_head_of
 from lookwise.vision.body_points import LEFT_SHOULDER, MOST_PEOPLE, RIGHT_SHOULDER
 
 REREAD_MS = 1000
@@ -35,10 +35,12 @@ class Person:
     read_ms: float
 
     @classmethod
-    def of(cls, body: Body, shot: Shot) -> "Person":
+    def of(cls, body: Body, shot: Shot, earlier: Face | None = None) -> "Person":
         likeness = Likeness.of(body, shot)
-        (head,) = settle_on_heads(shot.picture, [body.head], 0)
-        return cls(head, find_face(shot.picture, body), likeness, likeness, shot.time_ms)
+        (head,) = read_heads(shot.picture, [body.head])
+        return cls(
+            head, find_face(shot.picture, body, head, earlier), likeness, likeness, shot.time_ms
+        )
 
     @property
     def body(self) -> Body:
@@ -123,7 +125,7 @@ class BodyFollower:
         self._lost = [
             person
             for person in self._lost
-            if shot.time_ms - person.read_ms < _LOST_MS and not is_among(person.body, bodies)
+            if shot.time_ms - person.read_ms < _LOST_MS and not has_head_of(person.body, bodies)
         ]
         close_ups = [_close_up(person.body) for person in self._lost]
         return close_ups + self._search.tiles_due(shot, bodies, rest_ms)
@@ -148,8 +150,8 @@ class BodyFollower:
             likeness = Likeness.of(body, shot)
         else:
             body = self._estimator.follow(shot.picture, person.body)
-            if body is not None and not is_among(body, _bodies(others)):
-                return Person.of(body, shot)
+            if body is not None and not has_head_of(body, _bodies(others)):
+                return Person.of(body, shot, person.face)
             # Nobody leaves without changing the picture, whatever the estimator makes of it now.
             if body is None and person.reading.is_unchanged(shot):
                 return replace(person, read_ms=shot.time_ms)
@@ -160,7 +162,7 @@ class BodyFollower:
     def _follow_backward(self, person: Person, held: deque[Seen]) -> None:
         for shot, people in reversed(held):
             earlier = self._follow(person, shot, people)
-            if earlier is None or is_among(earlier.body, _bodies(people)):
+            if earlier is None or has_head_of(earlier.body, _bodies(people)):
                 return
             # Of a head alone at the picture's edge, the estimator is sure and mostly wrong.
             if _shows_shoulders(person.body, shot) and not _shows_shoulders(earlier.body, shot):

@@ -77,7 +77,7 @@ class _Reading:
         confidence = np.where(self.in_view > 0.3, self.in_view * (1 + self.peaks) / 2, 0)
         confidence[named.HEAD] = _head_in_sight(self.world) * (1 + self.peaks[named.HEAD]) / 2
         keypoints = np.column_stack([self.places, confidence]).astype(np.float32)
-        return Body(keypoints, self.heat, self.region, self.world)
+        return Body(keypoints, self.heat, self.region)
 
 
 class PoseNetwork:
@@ -124,10 +124,11 @@ class PoseNetwork:
         (head,) = settle_on_heads(picture, [body.head], 1)
         if head.presence >= _LEAST_HELD_PRESENCE:
             light = Spotlight(replace(body.head, x=head.place.x, y=head.place.y))
-            lit = _read(picture, body.region, light).body()
             least = _BEYOND_DOUBT if sure else _LEAST_LIT_HELD
-            if lit.score >= least and _step(light.head, lit.head) < _LONGEST_STEP:
-                return lit
+            for flipped in (False, True):
+                lit = _read(picture, replace(body.region, flipped=flipped), light).body()
+                if lit.score >= least and _step(light.head, lit.head) < _LONGEST_STEP:
+                    return lit
         if sure:
             return plain
         if confirmed := _confirm(picture, reading, _LEAST_SCORE):
@@ -191,9 +192,13 @@ def _overlooked_heads(
 
     take(guesses, _LEAST_PRESENCE)
     # Its guess of the size is often that of a whole group, so a neighbour's size is tried too.
+    # And of a back, it often marks the collar.
     sure = [body.head for body in known] + [h.place for h in heads if h.presence > _SURE_PRESENCE]
     near = [(head, at) for head in sure for at in guesses if _step(head, at) < _NEIGHBOURHOOD]
-    take([replace(at, side=head.side) for head, at in near], _LEAST_HELD_PRESENCE)
+    take(
+        [Square(at.x, at.y - up * head.side, head.side) for head, at in near for up in (0, 1)],
+        _LEAST_HELD_PRESENCE,
+    )
     return heads
 
 

@@ -25,8 +25,7 @@ _LEAST_THUMBNAIL_PX = 192
 _STIRRED_SIDE = 0.07  # of a tile: the smallest head that the detector finds in it
 _TALLEST = 1.0  # in sides of a tile: something taller that moves is left to a larger tile
 _SEARCHES_A_SWEEP = 32  # every tile gets its turn, for someone who was missed and sits quietly
-_MUCH = 4  # times the least movement
-_HURRY_EVERY_MS = 10_000
+_WALKER_SHARE = 0.006  # of the picture: the least that moves of someone who gets a close-up
 _EDGE_LEVELS = 10
 _NEW_SHARE = 0.03  # of the pixels around a head
 _LIMBS = np.array([*BONES, (NOSE, LEFT_SHOULDER), (NOSE, RIGHT_SHOULDER)])
@@ -36,7 +35,8 @@ _LIMB_WIDTH = 2.2  # in head widths
 def tiles_of(picture: Picture, slack: float = 0) -> list[Tile]:
     """Cover a picture with overlapping squares, from all of it down to a sixth of its length.
 
-    Two tilted views are for people who bend or recline, and a wider one for close-ups.
+    Two tilted views give a second and third chance, and a wider one is for close-ups. The detector
+    finds someone who lies about as well as someone upright, so it needs no turned tiles.
     """
     height, width = picture.shape[:2]
     whole = Tile(**vars(Square.around(picture)))
@@ -65,8 +65,6 @@ class _Watched:
     """The thumbnail at this tile's last turn, as far as no known person covered it."""
     stirred_ms: float = -math.inf
     """When a movement last had it searched."""
-    hurried_ms: float = -math.inf
-    """When that was last done before its rest was over."""
 
 
 class BodySearch:
@@ -76,9 +74,11 @@ class BodySearch:
         self.tiles = tiles_of(shot.picture, _VIDEO_SLACK)
         self._halvings = halvings_for(max(shot.picture.shape), _LEAST_THUMBNAIL_PX)
         self._before = shot.grey(self._halvings)
-        self._watched = [_Watched(t, self._window(t, 0.45), self._before) for t in self.tiles]
+        level = [tile for tile in self.tiles if not tile.angle]
+        self._watched = [_Watched(t, self._window(t, 0.45), self._before) for t in level]
         self._bodies: Sequence[Body] = ()
         self._searches = 0
+        self._walker = complex(math.inf)
 
     def explain(self, bodies: Sequence[Body]) -> None:
         """Note who was there at a search, so that their moving away is no news at the next."""
@@ -93,32 +93,46 @@ class BodySearch:
         stirred, self._before = changed(grey, self._before, self._halvings), grey
         free = self._free_of(bodies)
         stirred &= free & self._free_of(self._bodies)
-        heights = _heights(stirred) * 2**self._halvings
+        joined = cv2.dilate(stirred.astype(np.uint8), np.ones((3, 3), np.uint8))
+        _, things, boxes, _ = cv2.connectedComponentsWithStats(joined)
+        heights = boxes[:, cv2.CC_STAT_HEIGHT].take(things.astype(int)) * 2**self._halvings
         self._searches += 1
-        due = []
+        due = self._close_up_of_walker(things, boxes) if bodies else []
         for number, watched in enumerate(self._watched, self._searches):
             least = (_STIRRED_SIDE * watched.tile.side / 2**self._halvings) ** 2
-            moving = np.count_nonzero(stirred[watched.part])
-            # A search can miss a passer-by in one frame, so much movement gets a second one soon.
-            soon = moving >= _MUCH * least and watched.hurried_ms < shot.time_ms - _HURRY_EVERY_MS
             rested = shot.time_ms - watched.stirred_ms >= rest_ms
             if number % _SEARCHES_A_SWEEP == 0:
                 new = _new_edges(grey, watched.background) & free
                 if np.count_nonzero(new[watched.part]) < least / 4:
                     continue
                 watched.background = np.where(free, grey, watched.background)
-            elif (rested or soon) and moving >= least:
+            elif rested and np.count_nonzero(stirred[watched.part]) >= least:
                 new = _new_edges(grey, watched.background) & stirred
                 new &= heights <= _TALLEST * watched.tile.side
                 if np.count_nonzero(new[watched.part]) < least / 2:
                     continue
                 watched.stirred_ms = shot.time_ms
-                if not rested:
-                    watched.hurried_ms = shot.time_ms
             else:
                 continue
             due.append(replace(watched.tile, has_changed=partial(self._has_changed, new)))
         return due
+
+    def _close_up_of_walker(self, things: Array, boxes: Array) -> list[Tile]:
+        """Give a tile on the top of the largest unknown thing that moves, if it is on its way.
+
+        One search easily misses the back of someone who passes close to others.
+        """
+        areas, scale = boxes[1:, cv2.CC_STAT_AREA], 2**self._halvings
+        if areas.max(initial=0) < _WALKER_SHARE * things.size:
+            return []
+        thing = areas.argmax() + 1
+        _, top, width, height, _ = boxes[thing].tolist()
+        columns = np.nonzero(things[top : top + height // 3 + 1] == thing)[1]
+        place, before = complex(columns.mean(), top) * scale, self._walker
+        if abs(place - before) < width * scale / 8:  # a curtain or a television stays in its place
+            return []
+        self._walker, side = place, max(2.5 * width * scale, things.shape[1] * scale / 3.5)
+        return [Tile(place.real, place.imag + side / 4, side)]
 
     def _has_changed(self, new: Bools, head: Square) -> bool:
         around = new[self._window(head, 0.75)]
@@ -134,13 +148,6 @@ class BodySearch:
             width = math.ceil(_LIMB_WIDTH * body.head.side / scale)
             cv2.polylines(covered, list(limbs), False, 1, width)
         return np.asarray(covered == 0)
-
-
-def _heights(stirred: Bools) -> Array:
-    """Give for each pixel the height of the moving thing that it is part of."""
-    joined = cv2.dilate(stirred.astype(np.uint8), np.ones((3, 3), np.uint8))
-    _, things, boxes, _ = cv2.connectedComponentsWithStats(joined)
-    return np.asarray(boxes[:, cv2.CC_STAT_HEIGHT].take(things.astype(int)))
 
 
 def _new_edges(grey: Array, before: Array) -> Bools:
