@@ -78,7 +78,7 @@ class Inputs:
 
     @cached_property
     def _room(self) -> Room:
-        return simulate(0)
+        return simulate(0, 180)
 
     @cached_property
     def cameras(self) -> list[tuple[Path, Path]]:

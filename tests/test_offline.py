@@ -56,7 +56,8 @@ def lines_of(text):
 
 def test_the_list_has_every_command():
     lines = [line.split() for line in lines_of(EVERY_COMMAND) + lines_of(WITH_PYTORCH)]
-    assert set(commands_of()) <= {tuple(words[:end]) for words in lines for end in (1, 2)}
+    offline = set(commands_of()) - {("regions",)}  # it fetches its model
+    assert offline <= {tuple(words[:end]) for words in lines for end in (1, 2)}
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")

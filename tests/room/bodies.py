@@ -4,6 +4,8 @@ import json
 
 import numpy as np
 
+from lookwise.room.figures import Figures
+from lookwise.room.gaze import from_angles
 from lookwise.vision.body_points import NAMES
 from recipes.room.files import instances, write_keypoints
 from recipes.room.sample import STANDING, person
@@ -62,6 +64,18 @@ def write_boxes(path, boxes, **more):
 def standing(x=300.0, y=100.0, yaw=70.0, pitch=0.0, width=20.0):
     keypoints = person(complex(x, y), width, STANDING, (yaw, yaw, pitch))
     return np.where(keypoints[:, 2:] > 0.3, keypoints, 0).astype(np.float32)
+
+
+def gazing(yaw_deg, pitch_deg=0.0, spread_deg=15.0, place=0j, **columns):
+    """One standing figure in each frame, with a head 20 px wide."""
+    yaw, pitch, spread, place = np.broadcast_arrays(yaw_deg, pitch_deg, spread_deg, place + 0j)
+    count, spread = len(yaw), np.radians(spread)
+    usual = {"width": 20.0, "size": 20.0, "hands": complex(np.nan, np.nan), "hands_depth": 0.0}
+    usual |= {"has_head": True, "seen": True, "posture": np.int8(0), "opening": np.nan}
+    usual |= {"frame": np.arange(count), "spot": place, "place": place}
+    usual |= {"spread": spread, "across": spread} | columns
+    gaze = from_angles(np.column_stack([yaw, pitch]))
+    return Figures(gaze=gaze, **{k: np.broadcast_to(v, count).copy() for k, v in usual.items()})
 
 
 def crowd(count, seed=0):

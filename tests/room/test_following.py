@@ -18,7 +18,7 @@ from lookwise.vision.bodies.motion import Shot
 from lookwise.vision.bodies.observer import BodyObserver
 from lookwise.vision.bodies.pose import PoseNetwork
 from lookwise.vision.bodies.search import BodySearch
-from lookwise.vision.body_estimator import Body
+from lookwise.vision.body_estimator import Body, is_among
 from lookwise.vision.body_points import MOST_PEOPLE
 from lookwise.vision.crops import Square
 from lookwise.vision.watching import Assignment
@@ -106,6 +106,21 @@ def test_a_newcomer_is_followed_back_to_the_frame_of_their_entry(entry):
 def test_someone_who_was_overlooked_and_keeps_still_is_found_later():
     seen = noses([room(100 if n else None) for n in range(260)], RedFigure(overlooks=1))
     assert len(seen[-1]) == 1
+
+
+def test_nobody_is_lost_while_their_pixels_stay_the_same():
+    estimator = RedFigure()
+    estimator.follow = lambda picture, body: None
+    assert noses([room(100)] * 40, estimator) == [[100]] * 40
+
+
+@pytest.mark.parametrize(
+    ("score", "width", "is_part"), [(0.6, 12, True), (0.9, 12, False), (0.6, 30, False)]
+)
+def test_a_small_doubtful_head_on_someones_foot_is_no_second_person(score, width, is_part):
+    person = body_at(100)
+    foot = Body(standing(*person.keypoints[-1, :2], yaw=0, width=width), score, person.region)
+    assert is_among(foot, [person]) == is_part
 
 
 def test_a_change_of_light_starts_no_search():

@@ -7,14 +7,16 @@ from hypothesis import strategies as st
 from room.bodies import crowd, standing
 
 from lookwise.errors import InputError, UsageError
-from lookwise.room.faces import estimate_gaze
+from lookwise.room.body_network import LYING, STANDING
 from lookwise.room.features import body_features, head_features, mirror_matrix
+from lookwise.room.gaze import cone_of, to_angles, unit
 from lookwise.room.model_files import SHIPPED, load_model
+from lookwise.room.sight import estimate_gaze
+from lookwise.vision.bodies.face import no_faces, with_all_measures
 from lookwise.vision.body_points import mirrored
 
 MODELS = {name: load_model(name) for name in ("default", "paper", "geometry")}
 PEOPLE, TRUTH = crowd(200)
-NO_EYES = [np.nan, np.nan]
 
 
 def test_the_papers_features_are_centred_and_scaled_by_the_farthest_point():
@@ -72,13 +74,41 @@ def test_the_cone_is_wide_for_someone_who_faces_the_camera():
 
 def test_the_face_turns_the_default_and_widens_its_cone_for_a_look_into_the_camera():
     people = np.array([standing(yaw=0)] * 3)
-    faces = np.array([[0, 0, 30, 5], [0, 0, -30, 5], [0, 5, *NO_EYES]])
+    faces = with_all_measures(np.array([[0, 0, 30, 5], [0, 0, -30, 5], [0, 0, 0, 0]]))
     gaze = estimate_gaze(MODELS["default"], people, faces)
     assert gaze.direction[0, 0] > 0.5
     assert gaze.direction[1, 0] < -0.5
     assert gaze.cone90_deg[2] > 120
     paper = estimate_gaze(MODELS["paper"], people, faces)
     np.testing.assert_array_equal(paper.direction, MODELS["paper"].predict(people).direction)
+
+
+def sight_of(people, name="default"):
+    return estimate_gaze(MODELS[name], np.array(people), no_faces(len(people)))
+
+
+def test_yaw_goes_all_the_way_round_and_a_level_look_stays_level():
+    yaws = np.array([-175, -90, -45, 0, 45, 90, 175])
+    yaw, pitch = to_angles(sight_of([standing(yaw=yaw) for yaw in yaws]).vector).T
+    assert np.cos(np.radians(yaw - yaws)).min() > np.cos(np.radians(20))
+    assert abs(pitch[[1, 5]]).max() < 8
+
+
+def test_a_mirrored_or_turned_body_has_a_mirrored_or_turned_gaze():
+    plain, mirror = sight_of(PEOPLE), sight_of(mirrored(PEOPLE))
+    np.testing.assert_allclose(mirror.vector * [-1, 1, 1], plain.vector, atol=2e-3)
+    lying = sight_of(PEOPLE[..., [1, 0, 2]] * [-1, 1, 1])
+    assert (lying.vector[:, [1, 0, 2]] * [1, -1, 1] * plain.vector).sum(axis=1).mean() > 0.95
+    assert (set(plain.posture), set(lying.posture)) == ({STANDING}, {LYING})
+
+
+@pytest.mark.parametrize("name", ["paper", "geometry"])
+def test_a_model_of_the_picture_keeps_its_heading_and_cone_and_gains_depth(name):
+    sight, own = sight_of(PEOPLE, name), MODELS[name].predict(PEOPLE)
+    np.testing.assert_allclose(unit(sight.vector[:, :2]), own.direction, atol=1e-4)
+    cone_deg = np.degrees(cone_of(sight.across, sight.vector))
+    np.testing.assert_allclose(cone_deg, own.cone90_deg, atol=0.1)
+    assert sight_of([standing(yaw=20)], name).vector[0, 2] < -0.7
 
 
 def resaved(path, about=None, **arrays):

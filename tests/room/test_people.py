@@ -12,7 +12,7 @@ from lookwise.room.figures import figures_of
 from lookwise.room.geometry import Geometry
 from lookwise.room.identities import identify
 from lookwise.room.people import Frames
-from lookwise.vision.bodies.face import no_faces
+from lookwise.vision.bodies.face import OPENING, no_faces
 
 LEFT, RIGHT = standing(x=100), standing(x=700, yaw=-70)
 
@@ -64,16 +64,22 @@ def test_a_seat_names_its_sitter_and_a_television_hides_only_its_own_people(tmp_
     }
 
 
-@pytest.mark.parametrize(("from_pixels", "sway"), [(True, 0), (False, 9)])
-def test_a_figure_that_never_moves_is_a_picture_and_a_quiet_person_is_not(from_pixels, sway):
+@pytest.mark.parametrize(
+    ("from_pixels", "sway", "opening", "people"),
+    [(True, 0, 0.3, 1), (True, 0, 0.05, 2), (True, 0, np.nan, 2), (False, 9, np.nan, 2)],
+)
+def test_a_figure_that_never_moves_is_a_picture_only_if_it_is_no_sleeper(
+    from_pixels, sway, opening, people
+):
     keypoints = np.array(
         [[LEFT, standing(x=700 + 0.3 * np.sin(n) + sway * np.sin(n / 9))] for n in range(200)]
     )
-    frame = np.arange(400) // 2
-    figures = figures_of(frame, keypoints.reshape(-1, 17, 3), no_faces(400), Geometry(), None)
+    frame, faces = np.arange(400) // 2, no_faces(400)
+    faces[:, OPENING] = opening
+    figures = figures_of(frame, keypoints.reshape(-1, 17, 3), faces, Geometry(), None)
     frames = Frames(np.arange(200), np.arange(200) * 200.0, False)
-    who = identify(frames, figures, [], [], from_pixels=from_pixels)
-    assert len(who.people) == 2 - from_pixels
+    who = identify(frames, figures, [], [], None, from_pixels=from_pixels)
+    assert len(who.people) == people
     assert ["(10" in warning for warning in who.warnings] == [True]
 
 

@@ -26,6 +26,7 @@ from lookwise.vision.crops import Square
 SAMPLE = Path(lookwise.__file__).with_name("samples") / "room.json"
 COLUMNS = "frame,time_ms,person,head_x,head_y,gaze_x,gaze_y,cone90_deg,target,target_p"
 COLUMNS += ",p_none,p_unknown,seen,still,source"
+COLUMNS += ",gaze_yaw_deg,gaze_pitch_deg,cone90_3d_deg,distance_m,posture"
 
 
 def test_the_sample_gives_its_three_people_and_every_file(cli, tmp_path):
@@ -157,6 +158,7 @@ def test_the_classroom_has_four_people_who_keep_their_seats(shared, tmp_path):
     people = gaze.groupby("person")["head_x"]
     assert people.size().tolist() == [45] * 4
     assert people.std().max() < 5
+    assert (gaze["target"] == "hands").groupby(gaze["person"]).mean().max() < 0.5
 
 
 @pytest.mark.parametrize(("frame", "people"), [(0, 0), (100, 1), (210, 0)])
@@ -167,8 +169,15 @@ def test_furniture_is_nobody_and_a_back_shows_only_ears(shared, frame, people):
     assert seen == [[False, False, False, True, True]] * people
 
 
+def test_three_shoppers_who_stand_close_with_their_backs_turned_are_found(shared):
+    frames = islice(read_frames(shared / "room-clips" / "store-aisle-detection.mp4"), 50, 51)
+    (sighting,) = BodyObserver(stills=True).watch(frames)
+    heads = sorted(head_centroid(row["keypoints"])[0] for row in sighting.candidates)
+    np.testing.assert_allclose(heads, [306, 337, 370], atol=12)
+
+
 def test_a_poster_is_nobody_until_it_is_named(shared, tmp_path):
-    picture = next(read_frames(shared / "room-videos" / "two-heads.gif")).picture[::2, ::2]
+    picture = next(read_frames(shared / "room-videos" / "two-heads.gif")).picture
     video = write_video([(n * 500.0, picture.copy()) for n in range(62)], tmp_path / "wall.mp4")
     result = only(code_room(video, tmp_path / "out"))
     assert result.people == 0

@@ -1,10 +1,11 @@
 import json
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
 import pandas as pd
 import pytest
-from room.bodies import only, standing, write, write_boxes, write_frames
+from room.bodies import gazing, only, standing, write, write_boxes, write_frames
 
 import lookwise
 from benchmarks import room_simulated
@@ -15,8 +16,8 @@ from lookwise.media.frames import read_frames
 from lookwise.media.overlay import write_video
 from lookwise.room.attention import attention_table, together_table
 from lookwise.room.cameras import merge_looks
-from lookwise.room.figures import Figures, with_gaps_filled, wrapped
-from lookwise.room.lens import Lens
+from lookwise.room.gaze import from_angles, to_angles
+from lookwise.room.lens import Lens, Pinhole
 from lookwise.room.regions import Region
 from lookwise.room.smoothing import smooth_gaze
 from lookwise.room.stillness import still_rows
@@ -33,16 +34,6 @@ def sample(tmp_path_factory):
     return only(lookwise.code_room(SAMPLES / "room.json", out, **options))
 
 
-def gazing(heading, cone_deg=40.0, place=0j):
-    """One figure in each frame."""
-    full = lambda value: np.broadcast_to(value, len(heading)).copy()  # noqa: E731
-    spot, cone = full(place), full(np.radians(cone_deg))
-    frame, hands = np.arange(len(heading)), full(complex(np.nan, np.nan))
-    return Figures(
-        frame, spot, full(True), spot, full(20.0), hands, np.array(heading), cone, full(True)
-    )
-
-
 def smoothed(figures):
     return smooth_gaze(figures, np.arange(len(figures)) * 40.0, np.zeros(len(figures), int))
 
@@ -52,48 +43,88 @@ def looks(*rows):
 
 
 def test_the_filter_removes_jitter_across_180_degrees_and_keeps_a_turn_sharp():
-    truth = np.repeat([np.pi, np.pi / 2], 500)
-    seen = wrapped(truth + np.random.default_rng(0).normal(0, 0.3, 1000))
-    errors = np.degrees(abs(wrapped(smoothed(gazing(seen)).heading - truth)))
+    truth = np.repeat([180, 90], 500)
+    noise = np.random.default_rng(0).normal(0, 12, (2, 1000))
+    gaze = smoothed(gazing(truth + noise[0], noise[1])).gaze
+    errors = np.degrees(np.arccos((gaze * from_angles(np.c_[truth, 0 * truth])).sum(axis=1)))
     assert errors.mean() < 5
-    assert (errors > 30).sum() <= 2
+    assert (errors > 30).sum() <= 4
 
 
 def test_the_filter_trusts_narrow_cones_and_learns_nothing_from_repetition():
-    mixed = smoothed(gazing(np.tile([0.0, 1.0], 100), np.tile([15, 150], 100)))
-    assert abs(mixed.heading).max() < 0.15
-    assert np.degrees(smoothed(gazing(np.zeros(200))).cone).min() >= 39.9
+    mixed = smoothed(gazing(np.tile([0.0, 60.0], 100), 0, np.tile([8, 70], 100)))
+    assert abs(to_angles(mixed.gaze)).max() < 8
+    assert np.degrees(smoothed(gazing(np.zeros(200))).spread).min() >= 14.9
+
+
+def target_of_first(figures, regions=(), **options):
+    """Everyone is in one frame. A head of 20 px is 3.6 m away, and 138 px are a metre there."""
+    figures = replace(figures, frame=0 * figures.frame)
+    people = list("ABCD"[: len(figures)])
+    scene = Scene(figures, np.arange(len(people)), people, regions, Pinhole(500, 0j), **options)
+    (codes,), (chances,) = scene.chances(np.arange(1))
+    assert chances.sum() == pytest.approx(1)
+    return scene.labels[codes[chances.argmax()]]
 
 
 @pytest.mark.parametrize(
-    ("heading", "cone_deg", "place", "target"),
+    ("yaw", "spread", "target"),
     [
-        (np.pi, 30, 0j, "door"),
-        (-np.pi + 0.1, 30, 0j, "door"),
-        (0, 30, 0j, "none"),
-        (np.pi, 150, 0j, "unknown"),
+        (-90, 15, "door"),
+        (-120, 15, "door"),
+        (90, 15, "none"),
+        (-90, 60, "unknown"),
+        (3, 15, "camera"),
     ],
 )
-def test_probabilities_sum_to_one_and_pick_the_target(heading, cone_deg, place, target):
+def test_probabilities_sum_to_one_and_pick_the_target(yaw, spread, target):
     door = Region("door", -300 + 40 * 1j ** np.arange(4))
-    scene = Scene(gazing([heading], cone_deg, place), np.zeros(1, int), ["1"], [door])
-    (codes,), (chances,) = scene.chances(np.arange(1))
-    assert chances.sum() == pytest.approx(1)
-    assert scene.labels[codes[chances.argmax()]] == target
+    assert target_of_first(gazing([yaw], 0, spread), [door]) == target
 
 
 def test_a_head_in_front_of_a_region_does_not_look_at_it():
     screen = Region("television", 40 * 1j ** np.arange(4))
-    scene = Scene(gazing([1.0]), np.zeros(1, int), ["1"], [screen])
-    (codes,), (chances,) = scene.chances(np.arange(1))
-    assert scene.labels[codes[chances.argmax()]] == "none"
+    assert target_of_first(gazing([60], -40), [screen]) == "none"
 
 
-def test_a_brief_loss_is_filled_with_a_place_and_no_gaze():
-    walker = gazing(np.zeros(40), place=np.arange(40) + 0j)[np.r_[0:3, 6:10, 30:40]]
-    filled, _ = with_gaps_filled(walker, np.zeros(17, int), np.arange(40) * 200.0)
-    np.testing.assert_allclose(filled.spot, np.r_[0:10, 30:40])
-    assert filled.frame[np.isnan(filled.heading)].tolist() == [3, 4, 5]
+@pytest.mark.parametrize(("yaw", "target"), [(90, "B"), (140, "C"), (45, "D")])
+def test_distance_tells_apart_heads_that_are_in_line_in_the_picture(yaw, target):
+    people = gazing([yaw, 0, 0, 0], place=np.array([0, 200, 140, 260]), size=[20, 20, 12, 30])
+    assert target_of_first(people) == target
+
+
+def test_a_nearer_head_hides_a_farther_one():
+    def far_one_is_seen_past(near):
+        places = np.array([0, near, 400])
+        return target_of_first(
+            gazing([100, 0, 0], place=places), triangulated=np.array([3.6, 3.8, 4.6])
+        )
+
+    assert (far_one_is_seen_past(140), far_one_is_seen_past(140 + 110j)) == ("B", "C")
+
+
+@pytest.mark.parametrize(("pitch", "target"), [(0, "B"), (-35, "B's hands"), (-65, "hands")])
+def test_hands_are_ones_own_or_anothers(pitch, target):
+    two = gazing([90, -90], [pitch, 0], 10, np.array([0, 130]), hands=[28 + 60j, 100 + 70j])
+    assert target_of_first(two) == target
+
+
+@pytest.mark.parametrize(("pitch", "target"), [(0, "none"), (-60, "hands")])
+def test_shut_eyes_look_at_nothing_but_lowered_lids_are_not_shut(pitch, target):
+    two = gazing([90, 0], pitch, place=np.array([0, 200]), hands=30 + 55j, opening=0.1)
+    assert target_of_first(two) == target
+
+
+def test_a_blink_does_not_shut_the_eyes():
+    opening = np.r_[[0.3] * 40, [0.05] * 4, [0.3] * 36, [0.05] * 40]
+    figures = smoothed(gazing(np.zeros(120), opening=opening))
+    shut = Scene(figures, np.zeros(120, int), ["A"], [], Pinhole(500, 0j)).eyes_shut
+    assert not shut[:78].any() and shut[85:].all()
+
+
+def test_a_region_that_was_named_camera_is_that_target():
+    tripod = Region("camera", -300 + 40 * 1j ** np.arange(4))
+    assert [target_of_first(gazing([yaw]), [tripod]) for yaw in (-90, 0)] == ["camera"] * 2
 
 
 def test_only_long_stillness_is_flagged():
@@ -124,7 +155,8 @@ def test_shares_are_of_observed_time_in_each_hour():
     hours = attention_table(table, datetime(2026, 1, 1, 8, 30)).query("period == 'hour'")
     tv = hours[hours["target"] == "tv"]
     assert tv["start"].str[-5:].tolist() == ["08:00", "09:00", "10:00"]
-    assert tv[["share", "looks"]].to_numpy().tolist() == [[1, 1], [0.6667, 1], [1, 0]]
+    assert tv[["share", "looks"]].to_numpy().tolist() == [[1, 1], [1, 1], [1, 0]]
+    assert "unknown" not in set(hours["target"])
 
 
 def test_own_hands_are_not_shared_and_a_third_person_is():
@@ -136,6 +168,13 @@ def test_own_hands_are_not_shared_and_a_third_person_is():
         ["mutual gaze", "B", "C", "", 2000, 2500],
         ["shared attention", "A", "B", "C", 2000, 3000],
     ]
+
+
+def test_two_who_look_at_one_pair_of_hands_share_attention_and_at_the_camera_do_not():
+    table = looks(("A", "hands", 0, 900, 1), ("B", "A's hands", 300, 900, 1))
+    table = pd.concat([table, looks(("A", "camera", 900, 2000, 1), ("B", "camera", 900, 2000, 1))])
+    shared = ["shared attention", "A", "B", "A's hands", 300, 900]
+    assert together_table(table).to_numpy().tolist() == [shared]
 
 
 def test_the_more_certain_camera_decides():
@@ -164,9 +203,10 @@ def test_cameras_merge_on_their_clocks(cli, sample, tmp_path):
 
 
 def test_a_simulated_room_gains_from_the_filter_and_the_second_camera():
-    errors, (_, better, both) = room_simulated.score(simulate(0, 60), ["default"] * 2)
+    errors, ways = room_simulated.score(simulate(1, 40, room_simulated.FPS), ["default"] * 2)
     assert errors["error filtered"].mean() < 0.95 * errors["error per frame"].mean()
-    assert room_simulated.f1(both["target"]) > room_simulated.f1(better["target"]) > 0.5
+    one, two, calibrated = (room_simulated.f1(way["target"]) for way in ways.values())
+    assert min(two, calibrated) > one > 0.55
 
 
 @pytest.mark.parametrize("ending", ["eaf", "opf"])

@@ -21,6 +21,7 @@ from lookwise.media.index import index_video, unreadable
 from lookwise.media.overlay import draw_text
 from lookwise.parallel.batch import Progress, steps_of
 from lookwise.results.files import atomic, write_json
+from lookwise.room.regions import CHECK_PICTURE
 
 DETR = "facebook/detr-resnet-50"
 OBJECTS = {
@@ -75,7 +76,7 @@ def propose_regions(
         How many frames to look at, spread over the video. An object must be in half of them.
     """
     video, out = Path(video), Path(out)
-    picture_file = out.with_name(f"{out.stem.removesuffix('.regions')}.regions.png")
+    picture_file = out.with_name(out.stem.removesuffix(".regions") + CHECK_PICTURE)
     if out.suffix.lower() != ".json":
         raise UsageError(f"{out}: the name of a regions file must end in .json.")
     if out.exists():
@@ -110,12 +111,13 @@ def load_detector(folder: str | Path | None) -> Callable[[Picture], list[Thing]]
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     import torch
+    from safetensors import SafetensorError
     from transformers import DetrForObjectDetection, DetrImageProcessor
 
     try:
         processor = DetrImageProcessor.from_pretrained(model)
         network = DetrForObjectDetection.from_pretrained(model, use_safetensors=True)
-    except (OSError, ValueError) as error:
+    except (OSError, RuntimeError, SafetensorError, ValueError) as error:
         remedy = "Connect to the internet once, or give --model a folder with DETR's files"
         raise InputError(model, "the model cannot be loaded", remedy) from error
 

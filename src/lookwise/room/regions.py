@@ -19,6 +19,8 @@ RESERVED_NAMES = tuple(dict.fromkeys((*FIXED_TARGETS, *SCREEN_LOOKS)))
 CAMERA = "camera"
 """A target too. It is not reserved, since stored regions and people may have that name."""
 IGNORE, SEAT = "ignore", "seat"
+CHECK_PICTURE = ".regions.png"
+"""The ending of the picture that `lookwise regions` writes."""
 Size = tuple[int, int]
 """Width and height."""
 

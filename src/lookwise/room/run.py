@@ -36,7 +36,7 @@ from lookwise.room.people import (
     people_in_pixels,
 )
 from lookwise.room.quality import RoomQuality, judge, rank_doubts
-from lookwise.room.regions import as_labelme, drawn_size
+from lookwise.room.regions import CHECK_PICTURE, as_labelme, drawn_size
 from lookwise.room.setup import FileOption, Setup, read_setup
 from lookwise.room.stored import parts_of, room_result, stored_people
 from lookwise.room.work import RoomEdits, RoomWork, gather_work
@@ -308,7 +308,7 @@ def _find(inputs: Inputs, out: str | Path) -> list[Recording]:
 
     def is_input(path: Path) -> bool:
         if path.suffix.lower() != ".json" or not path.is_file():
-            return True
+            return not path.name.endswith(CHECK_PICTURE)
         head = peek(path)
         return '"shapes"' not in head and '"camera_matrix"' not in head
 

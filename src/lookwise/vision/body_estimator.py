@@ -48,8 +48,8 @@ class Body:
         x, y = placed[HEAD, :2].mean(axis=0).tolist()
         return Square(x, y, float(head_width(placed)), self.region.angle)
 
-    def is_at(self, x: float, y: float) -> bool:
-        return math.hypot(x - self.head.x, y - self.head.y) < _SAME_HEAD * self.head.side
+    def is_at(self, x: float, y: float, widths: float = _SAME_HEAD) -> bool:
+        return math.hypot(x - self.head.x, y - self.head.y) < widths * self.head.side
 
     def is_part_of(self, other: "Body") -> bool:
         """Whether this is only another's hand or foot, or their legs under a second head."""

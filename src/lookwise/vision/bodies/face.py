@@ -34,6 +34,7 @@ _LEAST_EYE_SPAN_PX = 30
 _LEAST_OPENING = 0.12
 _LEAST_PRESENCE = 0.5
 _EYE_VIEW = 0.4  # of the span of both eyes
+_STAYED = 0.25  # in head widths
 _EYE_PX = 20
 _EYE_CHANGE = 0.06  # of the eyes' mean level
 
@@ -73,9 +74,9 @@ def find_face(picture: Picture, body: Body, seen: HeadReading, earlier: Face | N
         return None
     if seen.direction[2] > seen.spread:  # it points away from the camera, by more than its error
         return None
-    if earlier and math.hypot(earlier.region.x - head.x, earlier.region.y - head.y) < head.side / 4:
-        if face := _measure(picture, earlier.region):
-            return face
+    stayed = earlier and body.is_at(earlier.region.x, earlier.region.y, _STAYED)
+    if earlier and stayed and (face := _measure(picture, earlier.region)):
+        return face
     nose = points[NOSE, :2]
     angle = head.angle - min(
         max(head.angle / 2, -0.4), 0.4
