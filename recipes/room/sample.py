@@ -20,7 +20,7 @@ FRAMES = 120
 _WALK = range(10, 60)
 # For the left and the right person, the head's yaw and pitch at some frames.
 _SCRIPTS = (
-    ([(40, 86), (44, 62)], [(40, 0), (44, 30)]),
+    ([(40, 86), (44, 74)], [(40, 0), (44, 24)]),
     ([(40, -86), (44, -35), (78, -35), (82, -70)], [(40, 0), (44, 48), (78, 48), (82, 24)]),
 )
 _REGIONS = {
@@ -66,7 +66,7 @@ def main() -> None:
             [np.interp(frame, *zip(*turns, strict=True)) for turns in script] for script in _SCRIPTS
         )
         people = [
-            person(190 + 330j, 26, SEATED, (55, *left)),
+            person(190 + 330j, 26, SEATED, (30, *left)),
             person(620 + 330j, 26, SEATED, (-40, *right)),
         ]
         if frame in _WALK:

@@ -110,7 +110,8 @@ def _miss_m(one: View, person: int, other: View, other_person: int) -> float:
         return np.inf
     picked = np.linspace(0, len(found) - 1, _SAMPLES).astype(int)
     pairs = (one, rows[found[picked]]), (other, others[picked])
-    point = _solved(*map(sum, zip(*(_equations(*pair) for pair in pairs), strict=True)))
+    matrices, sides = zip(*(_equations(*pair) for pair in pairs), strict=True)
+    point = _solved(np.add(*matrices), np.add(*sides))
     miss = np.zeros(len(point))
     for view, own in pairs:
         line = point - view.placing.place

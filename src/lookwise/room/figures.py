@@ -93,7 +93,9 @@ def figures_of(
         place + _complex(sight.hands * sight.width[:, None]),
         sight.hands[:, 2].astype(np.float32),
         sight.posture,
-        *(part.astype(np.float32) for part in (sight.vector, sight.spread, sight.across)),
+        sight.vector.astype(np.float32),
+        sight.spread.astype(np.float32),
+        sight.across.astype(np.float32),
         face[:, OPENING].astype(np.float32),
         np.ones(len(frame), bool),
     )

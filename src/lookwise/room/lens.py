@@ -46,7 +46,7 @@ class Placing:
     def parse(cls, content: Any) -> "Placing":
         import cv2
 
-        rotation = np.array(content["rotation"], float).ravel()
+        rotation: Array = np.array(content["rotation"], float).ravel()
         translation = np.array(content["translation"], float).reshape(3)
         if not (np.abs([*rotation, *translation]) < _FARTHEST_M).all():
             raise ValueError("its rotation and translation are not in radians and metres")
@@ -54,7 +54,7 @@ class Placing:
         is_rigid = np.allclose(rotation @ rotation.T, np.eye(3), atol=0.01)
         if not is_rigid or np.linalg.det(rotation) < 0:
             raise ValueError("its rotation stretches or mirrors")
-        return cls(rotation, translation)
+        return cls(rotation.astype(float), translation)
 
     @property
     def place(self) -> Floats:

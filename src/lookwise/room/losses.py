@@ -54,7 +54,7 @@ def _stretches(figures: Figures, time_ms: Floats, person: Ints, size: Size) -> _
     patience = np.minimum(
         _PATIENCE_MS[end.posture], np.where(has_moved, np.inf, _UNMOVED_PATIENCE * seen_ms)
     )
-    stays = is_inside & ~walks & (seen_ms >= min(_LEAST_SEEN_MS, np.ptp(time_ms) / 4))
+    stays = is_inside & ~walks & (seen_ms >= min(_LEAST_SEEN_MS, float(np.ptp(time_ms)) / 4))
     return _Stretches(order[starts], order[ends], is_inside, np.where(stays, patience, 0))
 
 

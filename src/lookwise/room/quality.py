@@ -1,6 +1,6 @@
 """A verdict on each room recording, and the stretches that a human should look at first."""
 
-from typing import Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,12 +26,11 @@ _DOUBT_COLUMNS = ["rank", "onset_ms", "offset_ms", "expected_error_ms", "person"
 class RoomQuality(Verdict):
     """`coverage` is the share of people's time in the room with a target, `none` included."""
 
-    verdict: Literal["good", "check", "poor"]
-    found: float | None
+    found: float | None = None
     """The share of their time in which they are seen, for the person who is lost the most."""
-    lost_ms: dict[str, float]
+    lost_ms: dict[str, float] = {}
     """For each person who was lost from sight while in the room, for how long."""
-    head_px: float | None
+    head_px: float | None = None
     """The median width of a head."""
 
 
@@ -39,15 +38,14 @@ def judge(coded: Coded, frames: Frames) -> RoomQuality:
     """Measure a recording."""
     gaze, figures = coded.gaze, coded.scene.figures
     if gaze.empty:
-        nothing = {"coverage": 0, "confidence": None, "found": None, "head_px": None}
-        return RoomQuality(verdict="check", reasons=["nobody was found"], lost_ms={}, **nothing)
+        return RoomQuality(verdict="check", reasons=["nobody was found"])
     frame_ms = np.nan_to_num(frame_offsets(frames.time_ms) - frames.time_ms, nan=1).clip(1e-3)
     ms, is_told = frame_ms[figures.frame], ~gaze["target"].isin([MISSING, UNKNOWN]).to_numpy()
     whole, lost = (np.bincount(coded.scene.person, ms * rows) for rows in (True, ~figures.seen))
     # A passer-by who is hidden for a moment says little about the recording.
     counts = whole >= 0.1 * whole.max()
     sureness = gaze["target_p"].fillna(1).to_numpy()[is_told]
-    measures = {
+    measures: dict[str, Any] = {
         "found": round(float(1 - (lost / whole)[counts].max()), 3),
         "coverage": round(float(ms[is_told].sum() / ms.sum()), 3),
         "head_px": round(float(np.median(figures.size)), 1),
@@ -62,8 +60,12 @@ def judge(coded: Coded, frames: Frames) -> RoomQuality:
     lost_ms = {
         name: round(ms, 3) for name, ms in zip(coded.people, lost.tolist(), strict=True) if ms
     }
-    verdict = "poor" if is_poor else "check" if reasons else "good"
-    return RoomQuality(verdict=verdict, reasons=reasons, lost_ms=lost_ms, **measures)
+    return RoomQuality(
+        verdict="poor" if is_poor else "check" if reasons else "good",
+        reasons=reasons,
+        lost_ms=lost_ms,
+        **measures,
+    )
 
 
 def rank_doubts(coded: Coded, frames: Frames) -> pd.DataFrame:
@@ -79,7 +81,7 @@ def rank_doubts(coded: Coded, frames: Frames) -> pd.DataFrame:
         frame = scene.figures.frame[rows]
         first = max(frame[0] - 1, 0)  # a neighbour on each side tells a lone frame's length
         time_ms = frames.time_ms[first : frame[-1] + 2]
-        errors = np.bincount(frame - first, chances[rows], len(time_ms))
+        errors = np.bincount(frame - first, chances[rows], len(time_ms)).astype(float)
         own = rank_stretches(time_ms - time_ms[0], errors)
         own[["onset_ms", "offset_ms"]] += time_ms[0]
         tables.append(own.assign(person=scene.people[scene.person[rows[0]]]))

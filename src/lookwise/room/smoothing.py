@@ -15,7 +15,8 @@ from lookwise.room.gaze import normalised
 _FIRST_MEAN_S = 0.09
 _LAGS_S = np.arange(-10, 11) * 0.14
 _MEMORY_S = 1.3
-_SAME_LOOK = (1.6, 1.0)  # in each round, how many spreads apart two gazes of one look may lie
+_SAME_LOOK = (1.6, 1.0)  # in each round, how far apart two gazes of one look lie, in their noise
+_STEP_S, _NOISE_WINDOW_S, _LEAST_NOISE = 0.4, 2.0, 0.04
 _BLOCK = 8192
 
 _CONE_WINDOW_S = 0.6
@@ -49,7 +50,10 @@ def smooth_gaze(figures: Figures, time_ms: Floats, person: Ints) -> Figures:
 def _mean_of_each_look(gaze: Floats, spread: Floats, clock: Floats) -> Floats:
     weighed = nearby_mean(gaze / spread[:, None] ** 2, clock, _FIRST_MEAN_S)
     mean = normalised(weighed)
-    for spreads in _SAME_LOOK:
+    # A steady gaze shows even a small turn clearly, however wide its cone.
+    steps = ((mean - mean[clock.searchsorted(clock - _STEP_S)]) ** 2).sum(axis=1)
+    noise = np.minimum(nearby_mean(np.sqrt(steps), clock, _NOISE_WINDOW_S) + _LEAST_NOISE, spread)
+    for reach in _SAME_LOOK:
         before, mean = mean, np.empty_like(mean)
         for start in range(0, len(clock), _BLOCK):
             block = slice(start, start + _BLOCK)
@@ -57,7 +61,7 @@ def _mean_of_each_look(gaze: Floats, spread: Floats, clock: Floats) -> Floats:
             near = clock.searchsorted(times + _LAGS_S - 1e-6).clip(max=len(clock) - 1)
             late = ((clock[near] - times) / _MEMORY_S).astype(np.float32)
             chords = 2 - 2 * np.einsum("rlk,rk->rl", before[near], before[block])
-            apart = chords / (spreads * spread[block, None]) ** 2
+            apart = chords / (reach * noise[block, None]) ** 2
             mean[block] = np.einsum("rl,rlk->rk", np.exp(-(late**2 + apart) / 2), weighed[near])
         mean = normalised(mean)
     return mean

@@ -97,7 +97,7 @@ class Scene:
         fixed = np.zeros((len(rows), max(CAMERA_CODE, region_codes.max(initial=0)) + 1))
         fixed[:, HANDS_CODE] = _at_own_hands(lookers)
         fixed[:, NONE_CODE] = _NONE_DENSITY
-        to_camera = np.broadcast_to(np.float32([0, 0, -1]), own.gaze.shape)
+        to_camera = np.broadcast_to(np.array([0, 0, -1], np.float32), own.gaze.shape)
         fixed[:, CAMERA_CODE] = _CAMERA_PRIOR * lookers.at_directions(to_camera, 0.0)
         for code, outlines in zip(region_codes, self._outlines.values(), strict=True):
             fixed[:, code] += np.max([lookers.at_outline(outline) for outline in outlines], axis=0)
@@ -165,7 +165,7 @@ def _in_sight(lines: Floats, weights: Floats) -> Floats:
         reach = _HEAD_RADIUS_M / np.maximum(near, _HEAD_RADIUS_M) + _HIDING_BLUR
         hides = (length > near + 2 * _HEAD_RADIUS_M) & (weights[rows, front, None] > 0)
         in_sight *= 1 - hides * np.exp(-chords / reach**2)
-    return in_sight
+    return np.asarray(in_sight)
 
 
 @dataclass(frozen=True)
