@@ -9,16 +9,18 @@ import numpy as np
 import pandas as pd
 
 from lookwise.analysis.reading import read_codes
-from lookwise.codes.timeline import Timeline, measured_timelines
+from lookwise.codes.timeline import SCREEN_LOOKS, UNKNOWN, Timeline, measured_timelines
 from lookwise.errors import InputError, UsageError
-from lookwise.formats.finding import CodesFile, find_codes, match_names
-from lookwise.formats.model import Codes, ReadOptions, grouped
+from lookwise.formats.finding import CodesFile, find_codes, match_names, unread_in
+from lookwise.formats.model import KEEP, Codes, ReadOptions, grouped
 from lookwise.formats.recording import facts_beside
 from lookwise.formats.tables import listed
 from lookwise.formats.trials import TrialSource, placed
 from lookwise.measures import statistics
-from lookwise.measures.agreement import TRIAL_COLUMNS, Comparison, compare, in_order, matrix_of
+from lookwise.measures.agreement import TRIAL_MEASURES, Comparison, compare, in_order, matrix_of
+from lookwise.measures.settings import MeasureSettings
 from lookwise.parallel.batch import Progress
+from lookwise.results.result import Result
 from lookwise.update import update_table
 
 
@@ -35,7 +37,7 @@ class Agreement:
     confusion_ms: pd.DataFrame
     """A's looks in rows and B's in columns, summed over recordings."""
     trials: pd.DataFrame
-    """Both sources' looking time and proportion right in each trial."""
+    """Both sources' measures of each trial."""
     shift_lags_ms: "pd.Series[float]"
     """B's time less A's, for each shift that both have."""
     shift_tolerance_ms: float
@@ -83,6 +85,7 @@ def agree(
     options_b: ReadOptions | None = None,
     *,
     trials: str | Path | None = None,
+    settings: MeasureSettings | None = None,
     shift_tolerance_ms: float = 100.0,
     plot: str | Path | None = None,
     progress: Progress | None = None,
@@ -91,7 +94,8 @@ def agree(
 
     `options` say how to read A, and B too unless `options_b` is given. Where one source is a
     result of lookwise, its mirroring, clock offset and frame times also serve for the other.
-    Trials, for the ICCs, come from `trials`, or else from A's file, or else from B's.
+    Trials, for the ICCs, come from `trials`, or else from A's file, or else from B's, and
+    `settings` say how they are measured.
     A recording that fails is listed in the result. If all fail, the first error is raised.
     """
     if not shift_tolerance_ms >= 0:
@@ -100,7 +104,7 @@ def agree(
         raise UsageError(f"{plot}: a plot's name must end in .png, .svg or .pdf.")
     options = options or ReadOptions()
     options_b = options_b or options
-    pairs, unmatched = _pair_files(Path(a), Path(b), options, options_b)
+    pairs, unmatched, unread = _pair_files(Path(a), Path(b), options, options_b, trials)
     source = TrialSource(Path(trials), [a.name for a, _ in pairs], options) if trials else None
     comparisons: dict[str, Comparison] = {}
     read_as: dict[str, set[str]] = {"a": set(), "b": set()}
@@ -115,7 +119,7 @@ def agree(
             given = source.trials_for(file_a.name, first) if source else None
             first, second, marked = _on_one_clock(first, second, given)
             people, notes = _pair_people(first, second)
-            comparison = compare(people, marked)
+            comparison = compare(people, marked, settings)
             if not comparison.confusion:
                 raise InputError(first.path, "all of it is missing", "Leave this recording out")
         except InputError as error:
@@ -130,7 +134,7 @@ def agree(
         raise failures[0]
     readings = {side: sorted(ways) for side, ways in read_as.items()}
     result = summarise_comparisons(comparisons, shift_tolerance_ms)
-    warnings = grouped(said) + _notices(result, unmatched)
+    warnings = unread + grouped(said) + _notices(result, unmatched)
     result = replace(
         result, read_as=readings, unmatched=unmatched, warnings=warnings, failures=failures
     )
@@ -143,8 +147,9 @@ def agree(
 
 
 def _pair_files(
-    a: Path, b: Path, options_a: ReadOptions, options_b: ReadOptions
-) -> tuple[list[tuple[CodesFile, CodesFile]], dict[str, list[str]]]:
+    a: Path, b: Path, options_a: ReadOptions, options_b: ReadOptions, trials: str | Path | None
+) -> tuple[list[tuple[CodesFile, CodesFile]], dict[str, list[str]], list[str]]:
+    """Give the pairs, the names that have no partner, and a warning of files that are no codes."""
     for path in (a, b):
         if not path.exists():
             raise InputError(path, "no such file or folder", "Check the path")
@@ -162,12 +167,16 @@ def _pair_files(
         "a": sorted(files_a.keys() - names.keys()) if b.is_dir() else [],
         "b": sorted(files_b.keys() - set(names.values())) if a.is_dir() else [],
     }
-    return [(files_a[name], files_b[names[name]]) for name in files_a if name in names], unmatched
+    pairs = [(files_a[name], files_b[names[name]]) for name in files_a if name in names]
+    files = [*files_a.values(), *files_b.values()]
+    return pairs, unmatched, unread_in(dict.fromkeys([a, b]), files, [Path(trials) if trials else None])
 
 
 def _read_pair(
     a: Path, b: Path, options_a: ReadOptions, options_b: ReadOptions
 ) -> tuple[Codes, Codes]:
+    if any(result and result.run().is_room for result in map(Result.with_table, (a, b))):
+        options_a, options_b = map(_with_named_targets, (options_a, options_b))
     # One --sides for both is meant for the source that leaves its sides open.
     shared = options_a.sides == options_b.sides
     first = read_codes(a, options_a, facts_beside(b), sides_if_open=shared)
@@ -178,6 +187,11 @@ def _read_pair(
     ):
         known, options_b = first.recording, replace(options_b, videos=None)  # decoded only once
     return first, read_codes(b, options_b, known, sides_if_open=shared)
+
+
+def _with_named_targets(options: ReadOptions) -> ReadOptions:
+    """Beside a room's result, a code that is no look is the name of a person or thing."""
+    return options if "*" in options.names else replace(options, names={**options.names, "*": KEEP})
 
 
 def _on_one_clock(
@@ -204,7 +218,9 @@ def _pair_people(a: Codes, b: Codes) -> tuple[list[tuple[Timeline, Timeline]], l
     nobody = Timeline.of(a.looks[:0])
     people = [(line, theirs[names[who]] if who in names else nobody) for who, line in ours.items()]
     absent = [who for who in ours if who not in names]
-    notes = [f"It lacks {listed(absent)}, counted as missing."] * bool(absent)
+    notes = [f"It lacks {listed(absent)}, counted as missing."] if absent else []
+    if unshared := (set(a.looks["target"]) ^ set(b.looks["target"])) - {*SCREEN_LOOKS, UNKNOWN}:
+        notes.append(f"Only one source has the targets {listed(sorted(unshared))}.")
     if a.recording.mirroring.mirrored != b.recording.mirroring.mirrored:
         notes.append("It differs from A on whether the video is mirrored.")
     return people, notes
@@ -218,12 +234,13 @@ def summarise_comparisons(comparisons: dict[str, Comparison], tolerance_ms: floa
         )
         for name, values in each.items()
     }
-    for name, columns in (("looking", TRIAL_COLUMNS[:2]), ("proportion_right", TRIAL_COLUMNS[2:])):
-        sums = [
-            statistics.pair_sums(*comparison.trials[columns].to_numpy(float).T)
-            for comparison in comparisons.values()
-        ]
-        estimates[f"icc_{name}"] = statistics.bootstrap(np.array(sums), statistics.icc_of)
+    for name, unit in TRIAL_MEASURES.items():
+        columns = [f"{name}_{side}{unit}" for side in "ab"]
+        pairs = [one.trials[columns].to_numpy(float).T for one in comparisons.values()]
+        sums = np.array([statistics.pair_sums(*pair) for pair in pairs])
+        estimates[f"icc_{name}"] = statistics.bootstrap(sums, statistics.icc_of)
+        gaps = np.array([statistics.difference_sums(*pair) for pair in pairs])
+        estimates[f"difference_{name}{unit}"] = statistics.bootstrap(gaps, statistics.mean_of)
     each.insert(0, "recording", list(comparisons))
     each["compared_ms"] = [sum(c.confusion.values()) for c in comparisons.values()]
     each["opposite_sides"] = [c.opposite_sides for c in comparisons.values()]

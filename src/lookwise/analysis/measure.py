@@ -12,18 +12,20 @@ import pandas as pd
 from lookwise.analysis.reading import read_codes
 from lookwise.codes.timeline import SCREEN_LOOKS
 from lookwise.errors import InputError, UsageError
-from lookwise.formats.finding import CodesFile, find_codes
+from lookwise.formats.finding import CodesFile, find_codes, unread_in
 from lookwise.formats.model import Codes, ReadOptions, grouped
 from lookwise.formats.tables import listed, read_table
 from lookwise.formats.trials import TrialSource, placed
-from lookwise.measures.listening import (
-    TooManySamplesError,
-)
+from lookwise.formats.lookit_names import VideoName
+from lookwise.formats.recording import stem_of
+from lookwise.measures.children import CHILD_COLUMNS
+from lookwise.measures.listening import TooManySamplesError
 from lookwise.measures.settings import MeasureSettings
 from lookwise.measures.summary import summarise_trials
 from lookwise.measures.trials import (
     EXCLUDE_REASON,
     EXCLUDED_IN_REVIEW,
+    REVIEW_REASON,
     NoSidesError,
     has_sides,
     measure_targets,
@@ -31,7 +33,7 @@ from lookwise.measures.trials import (
     whole_recording,
 )
 from lookwise.parallel.batch import Progress
-from lookwise.results.files import relative_path, write_table
+from lookwise.results.files import on_disk, readable, relative_path
 from lookwise.results.recordings import Inputs, as_paths
 from lookwise.results.result import Result
 from lookwise.results.studies import (
@@ -44,14 +46,14 @@ from lookwise.results.studies import (
 )
 from lookwise.results.study_tables import (
     StudyTables,
-    add_samples,
+    of_recording,
     checked_exports,
     with_target_side,
 )
 from lookwise.update import update_table
 
 SAME_VIDEO = "same_video_as_another"
-_TABLES = ("trials", "recordings", "timecourse", "targets")
+_TABLES = ("trials", "recordings", "timecourse", "targets", "children")
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,8 @@ class Measures:
     files: list[Path]
     warnings: list[str]
     failures: list[InputError]
+    children: pd.DataFrame
+    """A row for each child and condition."""
 
 
 def measure(
@@ -94,30 +98,35 @@ def measure(
         _protect(study, [*(file.path for file in files), *filter(None, [trials])])
     names = [file.name for file in files]
     source = TrialSource(trials, names, options) if trials else None
-    warnings, notes, copies = [], [], _copies(files)
+    warnings, notes, copies = unread_in(paths, files, [trials]), [], _copies(files)
     if source and source.unused:
         warnings.append(
             f"{trials} has trials for recordings with no codes: {listed(source.unused)}."
         )
     with ExitStack() as stack:
         draft = stack.enter_context(study.writing(_sources(files, trials))) if study else None
-        output = StudyTables(draft.folder if draft else Path())  # only exports need a folder
+        output, parts = StudyTables(settings, exports), defaultdict(list)
         for done, file in enumerate(files):
             if progress:
                 progress(file.name, done / len(files))
             try:
                 read = read_codes(file.path, options)
-                said = _measure_file(file.name, read, copies, source, settings, exports, output)
+                own, said = _measure_file(file.name, read, copies, source, output)
+                for name, table in own.items():
+                    parts[name].append(of_recording(file.name, table))
                 notes += [(file.path, note) for note in said]
             except InputError as error:
                 failures.append(error)
         warnings += grouped(notes)
-        tables = {name: output.table(f"{name}.csv") for name in _TABLES}
-        result = Measures(**tables, files=[], warnings=warnings, failures=failures)
+        tables = {name: pd.concat(rows, ignore_index=True) for name, rows in parts.items()}
+        tables |= output.tables(tables.get("trials.csv", pd.DataFrame()))
+        given = {name: tables.get(f"{name}.csv", pd.DataFrame()) for name in _TABLES}
+        result = Measures(**given, files=[], warnings=warnings, failures=failures)
         if draft is None or result.trials.empty:
             return result
-        _write_tables(output)
         folder = draft.study.folder
+        output.write(tables, draft.folder, folder.resolve().name)
+        _draw_time_course(result.timecourse, draft.folder / PLOT)
         record = MeasureRecord(
             inputs=[relative_path(path, folder) for path in paths],
             trials=relative_path(trials, folder) if trials else None,
@@ -125,7 +134,7 @@ def measure(
             settings=settings,
             exports=exports,
             warnings=[_without_folders(text, [*paths, trials]) for text in warnings],
-            failures=[f"{error.path.name}: {error.cause}" for error in failures],
+            failures=[readable(f"{error.path.name}: {error.cause}") for error in failures],
         )
         return replace(result, files=draft.publish(record, _earlier_files(draft.study)))
 
@@ -133,8 +142,8 @@ def measure(
 def measure_again(study: Study[MeasureRecord]) -> None:
     """Repeat a `measure` as it was called, if its codes or trials have changed since."""
     record, folder = study.record(), study.folder
-    paths = [folder / path for path in record.inputs] or _results_measured(folder)
-    trials = folder / record.trials if record.trials else None
+    paths = [on_disk(folder / path) for path in record.inputs] or _results_measured(folder)
+    trials = on_disk(folder / record.trials) if record.trials else None
     if not paths or not all(path.exists() for path in paths):
         return  # the tables were passed on without their codes
     options = ReadOptions.from_stored(record.reading, folder)
@@ -198,7 +207,7 @@ def _without_folders(text: str, paths: Sequence[Path | None]) -> str:
     """A record may be shared, and should not tell where things lie on this machine."""
     for path in filter(None, paths):
         text = text.replace(str(path), path.name)
-    return text
+    return readable(text)
 
 
 def _measure_file(
@@ -206,15 +215,20 @@ def _measure_file(
     codes: Codes,
     copies: Mapping[str, str],
     source: TrialSource | None,
-    settings: MeasureSettings,
-    exports: Collection[str],
     output: StudyTables,
-) -> list[str]:
+) -> tuple[dict[str, pd.DataFrame], list[str]]:
+    """Give one recording's rows by file, and what to tell of it."""
+    settings, exports = output.settings, output.exports
     trials = source.trials_for(name, codes) if source else codes.trials
     codes = placed(codes, trials) if source else codes
     trials = whole_recording(codes.looks) if trials.empty else trials
     excluded = {EXCLUDED_IN_REVIEW: bool(codes.recording.excluded), SAME_VIDEO: name in copies}
-    trials = _with_exclusions(trials, excluded)
+    trials = _with_exclusions(trials, excluded).drop(columns=REVIEW_REASON, errors="ignore")
+    if codes.recording.excluded:
+        trials = trials.assign(**{REVIEW_REASON: codes.recording.excluded})
+    video = VideoName.parse(stem_of(codes.path))
+    if video and trials.columns.intersection(list(CHILD_COLUMNS)).empty:
+        trials = trials.assign(child=video.response)  # one visit's clips belong together
     sides = codes.recording.layout != "single" and has_sides(codes.looks)
     try:
         measured = measure_trials(codes.looks, trials, settings, sides=sides)
@@ -227,20 +241,19 @@ def _measure_file(
         raise InputError(codes.path, cause, "Give them in --trials")
 
     try:
-        add_samples(output, name, codes.looks, measured, settings, exports)
+        output.add(name, codes.looks, measured)
     except TooManySamplesError as error:
         remedy = "Check the trials' times, or give a lower --rate-hz"
         raise InputError(codes.path, str(error), remedy) from error
-    output.add("trials.csv", name, measured)
-    output.add("recordings.csv", name, _summary(codes, measured, settings))
+    tables = {"trials.csv": measured, "recordings.csv": _summary(codes, measured, settings)}
     if not set(codes.looks["target"].unique()) <= set(SCREEN_LOOKS):
-        output.add("targets.csv", name, measure_targets(codes.looks, trials))
+        tables["targets.csv"] = measure_targets(codes.looks, trials)
     notes = list(codes.warnings)
     if not sides:
         notes.append("Its looks have no sides, so side measures are empty.")
     if name in copies:
         notes.append(f"It is of the same video as {copies[name]}, so its trials are excluded.")
-    return notes
+    return tables, notes
 
 
 def _with_exclusions(trials: pd.DataFrame, excluded: Mapping[str, bool]) -> pd.DataFrame:
@@ -260,6 +273,8 @@ def _summary(codes: Codes, measured: pd.DataFrame, settings: MeasureSettings) ->
     else:
         rows = [summarise_trials(measured, settings)]
     about = {"sides": "participant", "mirrored": codes.recording.mirroring.state}
+    if codes.recording.excluded:
+        about[REVIEW_REASON] = codes.recording.excluded
     return pd.DataFrame([row | about | {"read_as": codes.reading} for row in rows]).round(4)
 
 
@@ -273,16 +288,15 @@ def _earlier_files(study: Study[MeasureRecord]) -> list[str]:
 def _protect(study: Study[MeasureRecord], inputs: list[Path]) -> None:
     """A lab's own table of trials is often named as ours is."""
     ours, read = _earlier_files(study), {path.resolve() for path in inputs}
-    for path in (study.folder / name for name in MEASURE_TABLES):
-        if path.exists() and (path.name not in ours or path.resolve() in read):
+    for name in MEASURE_TABLES:
+        path = study.folder / name
+        if path.exists() and (name not in ours or path.resolve() in read):
             what = "an input" if path.resolve() in read else "not from an earlier measure"
             raise UsageError(f"{path} is {what}, and would be replaced. Give -o another folder.")
 
 
-def _write_tables(output: StudyTables) -> None:
-    for file in output.tables:
-        write_table(output.table(file), output.folder / file)
-    if len(course := output.table("timecourse.csv")):
+def _draw_time_course(course: pd.DataFrame, path: Path) -> None:
+    if len(course):
         from lookwise.report.plots import save_figure, time_course_figure
 
-        save_figure(time_course_figure(course), output.folder / PLOT)
+        save_figure(time_course_figure(course), path)

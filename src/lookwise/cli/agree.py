@@ -9,6 +9,9 @@ import typer
 
 from lookwise.cli import reading
 from lookwise.cli.common import finish, plain_errors, progress_bar
+from lookwise.cli.groups import Chosen, with_groups
+from lookwise.cli.measuring import trial_options
+from lookwise.measures.settings import MeasureSettings
 
 if TYPE_CHECKING:
     from lookwise.analysis.agree import Agreement
@@ -23,9 +26,11 @@ def _apart(option: str, side: str) -> Any:
     )
 
 
+@with_groups(of_trials=trial_options)
 def agree(
     a: Annotated[Path, typer.Argument(metavar="A", help="The reference: a file or a folder.")],
     b: Annotated[Path, typer.Argument(metavar="B", help="What to check, matched to A by stem.")],
+    *,
     as_json: Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")] = False,
     plot: Annotated[Path | None, typer.Option(help="Draw to this .png, .svg or .pdf.")] = None,
     trials: Annotated[
@@ -34,6 +39,7 @@ def agree(
     shift_tolerance_ms: Annotated[
         float, typer.Option(help="Two shifts this close agree.", min=0)
     ] = 100,
+    of_trials: Chosen,
     format: reading.FromOption = None,
     videos: reading.VideosOption = None,
     fps: reading.FpsOption = None,
@@ -73,6 +79,7 @@ def agree(
             reading.read_options(*_either(only_a, both)),
             reading.read_options(*_either(only_b, both)),
             trials=trials,
+            settings=MeasureSettings.from_options(of_trials()),
             shift_tolerance_ms=shift_tolerance_ms,
             plot=plot,
             progress=progress,
@@ -97,7 +104,6 @@ def _summary(result: "Agreement") -> str:
         "agreement_covered": "B's missing is left out",
         "shift_agreement": f"A's shifts that B has {within}",
         "shift_precision": f"B's shifts that A has {within}",
-        "icc_looking": f"across {len(result.trials)} trials" if len(result.trials) else "no trials",
     }
     count, minutes = len(result.recordings), result.recordings["compared_ms"].sum() / 60_000
     lines = [f"{count} recording{'s' * (count != 1)}, {minutes:.1f} minutes compared."]
@@ -107,10 +113,29 @@ def _summary(result: "Agreement") -> str:
         lines.append(f"{source.upper()}: {'; '.join(said)}")
     lines += ["", f"{'':22}{'value':>6}  {'95% interval' * (count > 1)}".rstrip()]
     for name, value in result.figures.items():
+        if name.startswith(("icc_", "difference_")):
+            continue
         interval = result.intervals[name]
         shown = "-" if math.isnan(value) else f"{value:.3f}"
         between = f"{interval[0]:.3f} to {interval[1]:.3f}" if interval else ""
         lines.append(f"{name:22}{shown:>6}  {between:17}{meanings.get(name, '')}".rstrip())
+    lines += _trial_lines(result)
     confusion = (result.confusion_ms / 1000).to_string(float_format="{:.1f}".format)
     lines += ["", "Seconds, with A in rows and B in columns:", confusion]
     return "\n".join(lines + [SIDES_NOTE] * has_sides)
+
+
+def _trial_lines(result: "Agreement") -> list[str]:
+    from lookwise.measures.agreement import TRIAL_MEASURES
+
+    lines = []
+    for name, unit in TRIAL_MEASURES.items():
+        count = len(result.trials[[f"{name}_{side}{unit}" for side in "ab"]].dropna())
+        icc, gap = result.figures[f"icc_{name}"], result.figures[f"difference_{name}{unit}"]
+        interval = result.intervals[f"icc_{name}"]
+        shown = "-" if math.isnan(icc) else f"{icc:.3f}"
+        between = f"{interval[0]:.3f} to {interval[1]:.3f}" if interval else ""
+        apart = f"{gap:.0f} ms" if unit else f"{gap:.3f}"
+        if count:
+            lines.append(f"{'icc_' + name:22}{shown:>6}  {between:17}{count} trials, {apart} apart")
+    return lines or ["No trials, and so no ICCs."]

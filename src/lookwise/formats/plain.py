@@ -10,7 +10,7 @@ from lookwise.errors import InputError
 from lookwise.formats.model import Codes, Coding, ReadOptions, no_trials
 from lookwise.formats.own import people_of
 from lookwise.formats.recording import RecordingFacts
-from lookwise.formats.spans import looks_from_spans, translate
+from lookwise.formats.spans import looks_from_spans, names_people, translate
 from lookwise.formats.tables import Columns, Table, read_table
 from lookwise.formats.tracks import one_observation, stated_sides
 from lookwise.results.files import write_table
@@ -27,11 +27,8 @@ def timed(*words: str) -> list[str]:
 ONSET = timed("onset", "start", "start_time", "onset_time", "begin", "begin_time")
 OFFSET = timed("offset", "end", "stop", "end_time", "offset_time", "stop_time")
 DURATION = timed("duration")
-HEADER: Columns = [
-    ONSET,
-    OFFSET + DURATION,
-    ["look", "target", "code", "label", "gaze", "direction"],
-]
+LOOK = ["look", "target", "code", "label", "gaze", "direction"]
+HEADER: Columns = [ONSET, OFFSET + DURATION, LOOK]
 
 
 def times_in(table: Table, name: str, *, empty_ok: bool = False) -> Floats:
@@ -61,13 +58,14 @@ def refuse_spans_in_seconds(table: Table, onset: str, spans: pd.DataFrame) -> No
 
 
 def read(path: Path, options: ReadOptions, recording: RecordingFacts) -> Coding:
-    table = one_observation(read_table(path, HEADER), options, "recording", "file", "video")
+    table = one_observation(read_table(path, HEADER, fps=options.fps), options, "recording", "file", "video")
     table, people = people_of(table, options)
     sides = stated_sides(path, table.text("sides").unique())
     free = sides is not None and set(people) != {PARTICIPANT}
+    free |= names_people(table.text(*LOOK), table.text("person"))
     spans = read_spans(table, ONSET, OFFSET).assign(
         person=people,
-        target=translate(path, table.text(*HEADER[2]), options, free=free),
+        target=translate(path, table.text(*LOOK), options, free=free),
         reason=table.text("reason"),
         source=table.text("source", default="human"),
     )

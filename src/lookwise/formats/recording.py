@@ -14,6 +14,7 @@ from lookwise.codes.arrays import Floats
 from lookwise.codes.sides import Mirroring
 from lookwise.errors import InputError
 from lookwise.formats.tables import read_table
+from lookwise.results.files import folded
 from lookwise.results.result import Result
 
 _ROLE = re.compile(r"\.(looks|frames|run|icatcher|vcode|preflook|table)$", re.IGNORECASE)
@@ -93,7 +94,7 @@ class VideoFinder:
         self._by_stem: dict[str, list[Path]] = defaultdict(list)
         for path in sorted(place.rglob("*")):
             if path.suffix.lower() in VIDEO_SUFFIXES or path.name.endswith(".run.json"):
-                self._by_stem[stem_of(path).casefold()].append(path)
+                self._by_stem[folded(stem_of(path))].append(path)
 
     def facts_for(self, codes: Path) -> RecordingFacts:
         result = self.result_for(codes)
@@ -115,7 +116,7 @@ class VideoFinder:
         if self._place.is_file():
             return self._place
         stem = stem_of(codes)
-        found = sorted(self._by_stem.get(stem.casefold(), []), key=closeness, reverse=True)
+        found = sorted(self._by_stem.get(folded(stem), []), key=closeness, reverse=True)
         if not found:
             cause = f"{self._place} holds no video named {stem}"
             raise InputError(codes, cause, "Give the video the same stem as its codes")

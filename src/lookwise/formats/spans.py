@@ -1,6 +1,6 @@
 """From coded stretches and frames to looks with no gap or overlap."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike
 
 from lookwise.codes.arrays import Array, Floats, Ints
 from lookwise.codes.looks import LOOK_COLUMNS, PARTICIPANT, looks_from_frames
+from lookwise.codes.timeline import SCREEN_LOOKS
 from lookwise.errors import InputError
 from lookwise.formats.model import IGNORE, Coding, ReadOptions, Sides
 from lookwise.formats.recording import RecordingFacts
 from lookwise.formats.tables import LATEST_MS, MOST_FRAMES, listed
+from lookwise.results.files import folded
 
 NOT_CODED = "not coded"
 NEED_TIMES = "Give --videos for the true frame times, or --fps if the rate is known to be constant"
@@ -25,6 +27,7 @@ _DEFAULTS: dict[str, Any] = {
     "source": "human",
 }
 _DROPPED_FRAMES = 10  # some versions of iCatcher+ leave out the last few
+_ADJOINING_MS = 1.001  # BORIS ends a state 1 ms before the one that excludes it, as do many labs
 _SLIGHT_OVERLAP_MS = 50  # about a frame, as when a coder ends one look where the next begins
 
 
@@ -46,9 +49,16 @@ def translate(
             path,
             f"it has codes that are not looks: {listed(unknown)}",
             f"Say what each means, as in --map '{listed(unknown[:1])}=left' "
-            "(or right, away, missing, center, on, ignore, keep)",
+            "(or right, away, missing, center, on, ignore). "
+            "If they name people or things that were looked at, give --map '*=keep'",
         )
     return codes.map(looks).astype(str)
+
+
+def names_people(codes: Iterable[str], people: Iterable[str]) -> bool:
+    """Whether a coding's people look at each other, so that its codes are the names of targets."""
+    names = set(map(folded, people)) - {"", *SCREEN_LOOKS}
+    return not names.isdisjoint(map(folded, set(codes)))
 
 
 def check_times(path: Path, *columns: ArrayLike) -> None:
@@ -105,7 +115,7 @@ def _fill(
         place = int(clash.argmax())
         cause = f"{targets[place]} and {targets[place + 1]} overlap at {onsets[place + 1]:.0f} ms"
         raise InputError(path, cause, "End one look before the next begins")
-    offsets[:-1] = np.minimum(offsets[:-1], onsets[1:])
+    offsets[:-1] = np.where(onsets[1:] - offsets[:-1] <= _ADJOINING_MS, onsets[1:], offsets[:-1])
     start, end = extent or (onsets[0], offsets[-1])
     inner = np.column_stack([onsets, offsets]).ravel()
     edges = np.concatenate([[min(start, onsets[0])], inner, [max(end, offsets[-1])]])

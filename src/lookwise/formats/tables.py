@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
@@ -16,6 +16,7 @@ import pandas as pd
 
 from lookwise.codes.arrays import Floats
 from lookwise.errors import InputError
+from lookwise.formats.workbooks import WORKBOOK, read_sheets
 from lookwise.results.files import unescape
 
 Columns = Sequence[Sequence[str]]
@@ -32,18 +33,23 @@ _EMPTY = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}
 _SUM = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 _CLOCK = re.compile(r"(?:(\d{1,9}):)?(\d{1,9}):(\d{1,9}(?:[.,]\d+)?)")
 _DATAVYU_CLOCK = re.compile(r"(\d{1,9}):(\d\d):(\d\d):(\d{3})")
+_TIMECODE = re.compile(r"(\d{1,9}):(\d\d):(\d\d)([:;])(\d\d)")
 
 
 def peek(path: Path) -> str:
     """Give the start of any file as text, to tell its format."""
+    if path.suffix.lower() == WORKBOOK:
+        return read_text(path, HEAD_CHARACTERS)
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         return file.read(HEAD_CHARACTERS)
 
 
 @contextmanager
 def _opened(path: Path, content: bytes | None) -> Iterator[TextIO]:
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise InputError(path, "it is a workbook", 'Save its sheet as "CSV UTF-8"')
+    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+        raise InputError(path, "it is a kind of workbook that is not read", "Save it as .xlsx")
+    if content is None:
+        content = sheet_with(path, [])
     try:
         source = path.open("rb") if content is None else io.BytesIO(content)
         with io.TextIOWrapper(source, encoding="utf-8-sig") as file:
@@ -55,6 +61,18 @@ def _opened(path: Path, content: bytes | None) -> Iterator[TextIO]:
 def read_text(path: Path, characters: int = -1, content: bytes | None = None) -> str:
     with _opened(path, content) as file:
         return _checked(path, file.read(characters))
+
+
+def sheet_with(path: Path, columns: Columns) -> bytes | None:
+    """Give, as CSV, the one sheet of a workbook that has these columns. Other files give None."""
+    if path.suffix.lower() != WORKBOOK:
+        return None
+    sheets = read_sheets(path)
+    fitting = [name for name in sheets if find_header(sheets[name][:HEAD_CHARACTERS], columns)]
+    if columns and len(fitting) > 1:
+        cause = f"several of its sheets could be the table: {listed(fitting)}"
+        raise InputError(path, cause, "Keep one, or hide the others")
+    return next((sheets[name] for name in (*fitting, *sheets)), "").encode()
 
 
 def _checked(path: Path, text: str) -> str:
@@ -81,6 +99,22 @@ def clock_ms(text: str) -> float:
     return np.nan
 
 
+def timecode_ms(text: str, fps: float) -> float:
+    """Read SMPTE's `HH:MM:SS:FF`, or its drop-frame `HH:MM:SS;FF`. Anything else gives NaN.
+
+    A second of timecode is a whole number of frames, so at 29.97 it is longer than a second.
+    """
+    match, per_second = _TIMECODE.fullmatch(text), round(fps)
+    if match is None or int(match[5]) >= per_second:
+        return np.nan
+    minutes = int(match[1]) * 60 + int(match[2])
+    frames = (minutes * 60 + int(match[3])) * per_second + int(match[5])
+    if match[4] == ";":  # 2 numbers in 30 are skipped each minute, but for every tenth
+        frames -= per_second // 15 * (minutes - minutes // 10)
+        fps = per_second / 1.001
+    return frames * 1000 / fps
+
+
 def listed(items: Iterable[object], most: int = 12, width: int = 40) -> str:
     """List a few items for a message."""
     texts = [" ".join(str(item).split()) for item in items]
@@ -98,6 +132,8 @@ class Table:
     titles: dict[str, str]
     """Each column's name as it was written."""
     separator: str
+    fps: float | None = None
+    """The rate at which timecodes count frames."""
 
     def find(self, *names: str) -> str | None:
         """Give the first of these columns that the table has."""
@@ -121,7 +157,7 @@ class Table:
         return self.text(*names).str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)
 
     def where(self, keep: "pd.Series[bool]") -> "Table":
-        return Table(self.path, self.cells[keep], self.titles, self.separator)
+        return replace(self, cells=self.cells[keep])
 
     def numbers(self, name: str, *, empty_ok: bool = False, large: bool = False) -> Floats:
         """Read a column of numbers. `large` ones could have thousands marks."""
@@ -140,7 +176,9 @@ class Table:
     def times(self, name: str, *, seconds: bool = False, empty_ok: bool = False) -> Floats:
         """Read a column of times, as numbers or as on a clock, in ms."""
         texts = self.cells[name]
-        if ":" in "".join(np.asarray(texts)):
+        if self.has_timecodes(name):
+            values = self._timecodes(name, empty_ok)
+        elif ":" in "".join(np.asarray(texts)):
             values = np.array([clock_ms(text) for text in texts])
             unread = np.isnan(values) & ~(texts.isin(_EMPTY) & empty_ok)
             self.refuse(name, unread, "is not a time like 00:01:02.500")
@@ -149,6 +187,21 @@ class Table:
             values = self.numbers(name, empty_ok=empty_ok, large=large) * (1000 if seconds else 1)
         self.refuse(name, np.abs(values) > LATEST_MS, "is over a week into the recording")
         return values.round(3)
+
+    def has_timecodes(self, name: str) -> bool:
+        """Whether a column counts frames after its seconds, as in `00:01:02:15`."""
+        texts = np.asarray(self.cells[name])
+        return ":" in "".join(texts) and any(map(_TIMECODE.fullmatch, texts))
+
+    def _timecodes(self, name: str, empty_ok: bool) -> Floats:
+        texts = self.cells[name]
+        if self.fps is None:
+            cause = f"{self.titles[name]} has timecodes, whose last part counts frames"
+            raise InputError(self.path, cause, "Give their frame rate as --fps")
+        values = np.array([timecode_ms(text, self.fps) for text in texts])
+        unread = np.isnan(values) & ~(texts.isin(_EMPTY) & empty_ok)
+        self.refuse(name, unread, f"is not a timecode at {self.fps:.4g} frames a second")
+        return values
 
     def refuse(self, name: str, wrong: Iterable[bool], cause: str, remedy: str = "") -> None:
         """Raise for the first wrong cell of a column, if there is one."""
@@ -212,11 +265,13 @@ def read_table(
     *,
     only: Collection[str] | None = None,
     content: bytes | None = None,
+    fps: float | None = None,
 ) -> Table:
     """Read the table whose header has `columns`. `only` limits the columns that are kept.
 
     `content` stands in for a file that is not on disk.
     """
+    content = sheet_with(path, columns) if content is None else content
     head = read_text(path, HEAD_CHARACTERS, content)
     header = find_header(head, columns)
     if header is None:
@@ -241,7 +296,7 @@ def read_table(
     if rows and _SUM.fullmatch(next(filter(None, rows[max(rows)]))):
         rows.popitem()
     cells = pd.DataFrame(list(rows.values()), np.array(list(rows), int), list(kept), dtype=str)
-    return Table(path, cells, dict(zip(places, titles, strict=True)), separator)
+    return Table(path, cells, dict(zip(places, titles, strict=True)), separator, fps)
 
 
 def _parse(

@@ -11,7 +11,7 @@ from lookwise.codes.looks import PARTICIPANT
 from lookwise.codes.timeline import SCREEN_LOOKS
 from lookwise.errors import InputError
 from lookwise.formats.model import IGNORE, Coding, ReadOptions, Sides, no_trials
-from lookwise.formats.spans import check_times, looks_from_spans, translate
+from lookwise.formats.spans import check_times, looks_from_spans, names_people, translate
 from lookwise.formats.tables import Table, column_key, listed
 
 TRIALS = "trial"
@@ -93,10 +93,11 @@ def coding_from_tracks(
         raise InputError(path, "nothing is coded in it", "Check that it is the right file")
     check_times(path, times[:, 0], np.nan_to_num(times[:, 1]))
     start, end = float(np.nanmin(times)), float(np.nanmax(times))
-    spans = []
+    codes = [code for track in chosen for code in track.codes]
+    among_people, spans = names_people(codes, [track.group for track in chosen]), []
     for track in chosen:
         person = track.person or (track.group if len(chosen) > 1 else PARTICIPANT)
-        free = track.person not in (None, PARTICIPANT)
+        free = track.person not in (None, PARTICIPANT) or among_people
         cells = track.cells.assign(target=translate(path, track.cells["code"], options, free=free))
         cells = _hold_points(cells[cells["target"] != IGNORE], end)
         # What lookwise wrote may have been corrected since, so its source is not known.

@@ -56,6 +56,8 @@ class LookitResult:
     failures: list[InputError]
     kept: list[str]
     """The options that were remembered from an earlier run."""
+    children: pd.DataFrame
+    """A row for each visit and condition."""
 
 
 def code_lookit(
@@ -169,9 +171,9 @@ def code_lookit(
         warnings = table.warnings + sorted(warnings) + _clear_unpacked(out / UNPACKED)
         consent = earlier.model_dump(include={"withdrawn", "without_consent", "downloaded_at"})
         record = record.but(**consent, left_out=left_out, skipped=skipped, warnings=warnings)
-        tables = tabulate_study(study, record)
+        trials, responses, skips, children = tabulate_study(study, record)
     failures = batch.failures + sorted(failures, key=str)
-    return LookitResult(*tables, out / REPORT, warnings, failures, kept)
+    return LookitResult(trials, responses, skips, out / REPORT, warnings, failures, kept, children)
 
 
 def _earlier_record(study: Study[LookitRecord]) -> LookitRecord:

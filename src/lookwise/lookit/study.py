@@ -15,9 +15,9 @@ from lookwise.measures.listening import TooManySamplesError
 from lookwise.measures.settings import MeasureSettings
 from lookwise.measures.trials import KEY_COLUMNS
 from lookwise.report.page import write_page
-from lookwise.results.files import sha256_of, write_table
+from lookwise.results.files import sha256_of
 from lookwise.results.studies import LookitRecord, Study, find_results
-from lookwise.results.study_tables import StudyTables, add_samples
+from lookwise.results.study_tables import StudyTables
 
 _FIRST_COLUMNS = ["response", *KEY_COLUMNS, "left_ms", "right_ms", "away_ms", "missing_ms"]
 _MOST_RESPONSES = 2000
@@ -42,8 +42,8 @@ def tabulate_again(study: Study[LookitRecord]) -> None:
 
 def tabulate_study(
     study: Study[LookitRecord], record: LookitRecord
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """Write the tables, exports and report. Give the trials, responses and what was skipped."""
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Write the tables, exports and report. Give the trials, responses, skips and children."""
     responses = _responses(study.folder, record)
     with study.writing(_sources(responses)) as draft:
         placed = {
@@ -53,22 +53,21 @@ def tabulate_study(
             _tabulated(path, _stamps(path), record.settings, record.has_sides)
             for path in sorted(responses, key=lambda path: placed[path].order)
         ]
-        measured, output = [part for part in parts if len(part.trials)], StudyTables(draft.folder)
+        measured = [part for part in parts if len(part.trials)]
+        output = StudyTables(record.settings, record.exports)
         for part in measured:
-            _add_samples(output, part, study.folder, record)
+            _add(output, part, study.folder)
         no_trials = [pd.DataFrame(columns=_FIRST_COLUMNS)]
         trials = pd.concat([part.trials for part in measured] or no_trials, ignore_index=True)
         summaries = pd.DataFrame([part.summary for part in parts] or {"response": []}).round(4)
         skips = [*(record.skipped or []), *(skip for part in parts for skip in part.skipped)]
         skipped = pd.DataFrame(skips, columns=list(Skip._fields))
-        tables = {file: output.table(file) for file in output.tables}
-        tables |= {"trials.csv": trials, "responses.csv": summaries}
+        tables = output.tables(trials) | {"responses.csv": summaries}
         tables |= {} if record.skipped is None else {"skipped.csv": skipped}
-        for name, table in tables.items():
-            write_table(_for_r(table), draft.folder / name)
+        output.write(tables, draft.folder, study.folder.resolve().name)
         draft.publish(record, set(study.tables) - {"skipped.csv"})
     write_page(study.folder)
-    return trials, summaries, skipped
+    return trials, summaries, skipped, tables.get("children.csv", pd.DataFrame())
 
 
 def _responses(folder: Path, record: LookitRecord) -> list[Path]:
@@ -96,18 +95,10 @@ def _tabulated(
     return tabulate(response, placed, settings, sides=sides)
 
 
-def _add_samples(
-    output: StudyTables, part: ResponseTables, out: Path, record: LookitRecord
-) -> None:
-    name, exports = part.summary["response"], record.exports
+def _add(output: StudyTables, part: ResponseTables, out: Path) -> None:
+    name = part.summary["response"]
     try:
-        add_samples(output, name, part.joined_looks, part.joined_trials, record.settings, exports)
+        output.add(name, part.joined_looks, part.joined_trials)
     except TooManySamplesError as error:
         remedy = "Check its times in the download, or give --forget export"
         raise InputError(out / name, str(error), remedy) from error
-
-
-def _for_r(table: pd.DataFrame) -> pd.DataFrame:
-    """Base R reads TRUE and FALSE as logical, and True and False as text."""
-    names = [name for name in ("exclude", "excluded", "completed", "habituated") if name in table]
-    return table.assign(**{name: table[name].map({True: "TRUE", False: "FALSE"}) for name in names})

@@ -17,7 +17,7 @@ from lookwise.lookit.plan import Skip
 from lookwise.lookit.spans import EXCLUDING, Span
 from lookwise.measures.settings import MeasureSettings
 from lookwise.measures.summary import summarise_trials
-from lookwise.measures.trials import EXCLUDE_REASON, EXCLUDED_IN_REVIEW, KEY_COLUMNS, measure_trials
+from lookwise.measures.trials import EXCLUDE_REASON, EXCLUDED_IN_REVIEW, REVIEW_REASON, KEY_COLUMNS, measure_trials
 from lookwise.results.records import Run
 from lookwise.results.result import Result
 
@@ -77,7 +77,9 @@ def tabulate(
         if row := _placed(span, videos.get(span.video), allowed_ms):
             reasons = [flag for flag in span.flags if flag in EXCLUDING]
             video = videos.get(span.video)
-            reasons += [EXCLUDED_IN_REVIEW] * bool(video and video.run.human.excluded)
+            if video and video.run.human.excluded:
+                reasons.append(EXCLUDED_IN_REVIEW)
+                row[REVIEW_REASON] = video.run.human.excluded
             row[EXCLUDE_REASON] = " ".join([*reasons, fields.get(EXCLUDE_REASON, "")]).strip()
             rows.setdefault(span.video, []).append(fields | row)
         else:
@@ -85,6 +87,7 @@ def tabulate(
     doubtful = check.accuracy is not None and check.accuracy < _LEAST_ACCURACY
     parts = list(_measured(rows, videos, settings, sides))
     about = {name: placed.about.get(name) for name in _CARRIED}
+    about["child"] = about["child"] or folder.name
     about |= {"mirrored": mirroring.state, "calibration_accuracy": check.accuracy}
     trials = joined = looks = pd.DataFrame()
     measures: dict[str, Any] = {
@@ -104,7 +107,8 @@ def tabulate(
             pd.concat([moved(part[n], k * _APART_MS) for k, part in enumerate(parts)])
             for n in range(2)
         )
-        joined = joined.reset_index(drop=True).fillna({"condition": ""})
+        joined = joined.sort_values("trial_number", ignore_index=True).fillna({"condition": ""})
+        joined = joined.drop(columns=_NOTES).assign(**about, gender=placed.about.get("gender"))
         measures = summarise_trials(joined, settings)
     measures["flags"] = (measures["flags"] + " calibration_doubtful" * doubtful).strip()
     verdicts = [video.run.quality.verdict for video in videos.values()] + ["check"] * doubtful
@@ -119,6 +123,8 @@ def tabulate(
         "calibration_accuracy": check.accuracy,
         "calibration_attention": check.attention,
     }
+    if reason := next(filter(None, (video.run.human.excluded for video in videos.values())), ""):
+        summary[REVIEW_REASON] = reason
     return ResponseTables(trials, summary | measures, skipped, looks, joined)
 
 
@@ -141,7 +147,9 @@ def _placed(span: Span, video: CodedVideo | None, wait_ms: float) -> dict[str, A
     """Put a span on the clock of its video's first frame. None if its end cannot be known."""
     zero = video.first_frame_offset_ms if video else 0
     onset = span.onset_ms - zero
-    notes = [flag for flag in span.flags if flag not in EXCLUDING] + ["no_video"] * (not video)
+    notes = [flag for flag in span.flags if flag not in EXCLUDING]
+    if video is None:
+        notes.append("no_video")
     if span.offset_ms is not None:
         offset = span.offset_ms - zero
     elif span.longest_ms is not None and (video is None or video.is_damaged):
@@ -149,10 +157,12 @@ def _placed(span: Span, video: CodedVideo | None, wait_ms: float) -> dict[str, A
         notes.append("time_estimated")
     elif video is not None:
         offset = max(video.length_ms, onset)
-        notes += ["video_may_end_early"] * (_unseen_ms(span, video) > wait_ms)
+        if _unseen_ms(span, video) > wait_ms:
+            notes.append("video_may_end_early")
     else:
         return None
-    notes += ["video_ends_early"] * bool(video and offset > video.length_ms + _SHORTFALL_MS)
+    if video and offset > video.length_ms + _SHORTFALL_MS:
+        notes.append("video_ends_early")
     return {
         **dict(zip(KEY_COLUMNS, (span.trial, round(onset, 3), round(offset, 3)), strict=True)),
         "ended_by": span.ended_by,

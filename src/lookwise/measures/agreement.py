@@ -3,18 +3,33 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lookwise.codes.arrays import Array, Floats
 from lookwise.codes.timeline import SCREEN_LOOKS, SIDES, Timeline
+from lookwise.measures.listening import Trial
+from lookwise.measures.settings import MeasureSettings
 from lookwise.measures.statistics import agreement_of, kappa_of, ratio
+from lookwise.measures.trials import is_excluded_by_lab, measure_trial
 
 Confusion = Mapping[tuple[str, str], float]
 """The ms for which the reference gave the first look and the other source the second."""
 
-TRIAL_COLUMNS = ["looking_a_ms", "looking_b_ms", "proportion_right_a", "proportion_right_b"]
+TRIAL_MEASURES = {
+    "looking": "_ms",
+    "proportion_right": "",
+    "proportion_target": "",
+    "looking_continuous": "_ms",
+    "looking_total": "_ms",
+    "end_continuous": "_ms",
+    "end_total": "_ms",
+    "reaction_time": "_ms",
+}
+"""What is compared in each trial, and its unit: the columns are as `looking_a_ms`."""
+TRIAL_COLUMNS = [f"{name}_{side}{unit}" for name, unit in TRIAL_MEASURES.items() for side in "ab"]
 _FURTHEST_SHIFT_MS = 1000  # beyond this, two shifts are not the same event
 _LEAST_SIDE_MS = 1000
 _MOSTLY = 2 / 3
@@ -65,14 +80,18 @@ def matrix_of(confusion: Confusion, labels: Sequence[str]) -> Floats:
     return np.array([[confusion.get((a, b), 0.0) for b in labels] for a in labels])
 
 
-def compare(people: Sequence[tuple[Timeline, Timeline]], trials: pd.DataFrame) -> Comparison:
+def compare(
+    people: Sequence[tuple[Timeline, Timeline]],
+    trials: pd.DataFrame,
+    settings: MeasureSettings | None = None,
+) -> Comparison:
     """Compare each person's second timeline with the first, over the time that the first coded.
 
     If either says only `on`, the other's `left`, `right` and `center` count as `on`.
     """
     confusion: Counter[tuple[str, str]] = Counter()
     shifts_a = shifts_b = 0
-    lags, rows = [], []
+    settings, lags, rows = settings or MeasureSettings(), [], []
     for a, b in people:
         if "on" in a.targets or "on" in b.targets:
             a, b = _without_sides(a), _without_sides(b)
@@ -87,11 +106,12 @@ def compare(people: Sequence[tuple[Timeline, Timeline]], trials: pd.DataFrame) -
         shifts_a, shifts_b = shifts_a + len(ours[0]), shifts_b + len(theirs[0])
         for target in set(ours[1]):
             lags += _lags(ours[0][ours[1] == target], theirs[0][theirs[1] == target])
-        for trial, onset, offset in trials[["trial", "onset_ms", "offset_ms"]].to_numpy(object):
-            part_a, part_b = a.between(onset, offset), b.between(onset, offset)
-            if (part_a.targets != "missing").any():
-                (ms_a, right_a), (ms_b, right_b) = _totals(part_a), _totals(part_b)
-                rows.append((trial, ms_a, ms_b, right_a, right_b))
+        for trial in trials.to_dict("records"):
+            own = _trial_measures(a, trial, settings)
+            if own["coverage"] and not is_excluded_by_lab(trial):
+                both = own, _trial_measures(b, trial, settings)
+                names = (name + unit for name, unit in TRIAL_MEASURES.items())
+                rows.append((trial["trial"], *(one.get(n, np.nan) for n in names for one in both)))
     table = pd.DataFrame(rows, columns=["trial", *TRIAL_COLUMNS])
     return Comparison(dict(confusion), shifts_a, shifts_b, np.sort(lags), table)
 
@@ -121,6 +141,13 @@ def _lags(a: Floats, b: Floats) -> list[float]:
     return [lag for lag in lags.round(3).tolist() if abs(lag) <= _FURTHEST_SHIFT_MS]
 
 
-def _totals(trial: Timeline) -> tuple[float, float]:
-    left, right = (trial.total(side) for side in SIDES)
-    return float(trial.durations[trial.looking].sum()), float(ratio(right, left + right))
+def _trial_measures(looks: Timeline, trial: Trial, settings: MeasureSettings) -> dict[str, Any]:
+    """Give the measures as they would be published. A trial that no rule ends runs its length."""
+    row = measure_trial(looks, trial, settings)
+    length = min(trial["offset_ms"] - trial["onset_ms"], settings.max_trial_ms or np.inf)
+    for end in ("end_continuous_ms", "end_total_ms"):
+        row[end] = np.nan_to_num(row[end], nan=length)
+    earliest, latest = settings.reaction_window_ms
+    if row.get("shift") != "to_target" or not earliest <= row["reaction_time_ms"] <= latest:
+        row["reaction_time_ms"] = np.nan
+    return row

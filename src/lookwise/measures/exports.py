@@ -1,54 +1,38 @@
-"""Sampled looks, in the shapes that eyetrackingR and Peekbank take."""
+"""Sampled looks, in the shape that eyetrackingR takes."""
 
-import numpy as np
+from collections.abc import Sequence
+
 import pandas as pd
 
-PEEKBANK_RATE_HZ = 40.0
-_CARRIED = ["condition", "target_side", "exclude", "stimulus_lag_ms"]
+_CARRIED = ["child", "condition", "target_side", "exclude", "stimulus_lag_ms"]
+_NOT_CARRIED = ("exclude_reason", "review_reason", "recording")
 
 
-def _keys(samples: pd.DataFrame) -> list[str]:
-    return ["person", "trial"] if "person" in samples else ["trial"]
+def lab_columns(measured: pd.DataFrame) -> list[str]:
+    """Give the columns that describe the trials: `measure_trials` puts them after `flags`."""
+    after = measured.columns[list(measured.columns).index("flags") + 1 :]
+    return [name for name in after if name not in _NOT_CARRIED]
 
 
-def for_eyetrackingr(name: str, samples: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFrame:
-    """Give a row for each sample, with `trackloss` for missing and a logical for each look."""
-    about = measured.reindex(columns=[*_keys(measured), *_CARRIED])
-    about["exclude"] = np.where(about["exclude"], "TRUE", "FALSE")
-    rows = samples.merge(about, on=_keys(measured), how="left")
+def for_eyetrackingr(
+    name: str, samples: pd.DataFrame, trials: pd.DataFrame, columns: Sequence[str]
+) -> pd.DataFrame:
+    """Give a row for each sample, with `trackloss` for missing and a logical for each look.
+
+    It also has the trials' `columns`. One whose name the export uses is called `lab_<name>`.
+    """
+    keys = ["person", "trial"] if "person" in trials else ["trial"]
+    carried = list(dict.fromkeys([*_CARRIED, *columns]))
+    about = trials.reindex(columns=[*keys, *carried]).set_index(keys).add_prefix("lab_")
+    rows = samples.join(about, on=keys, how="inner")
     look, role = rows["look"].to_numpy(object), rows["role"].to_numpy(object)
-    areas = {
+    table = {
+        "participant": f"{name}/" + rows["person"] if "person" in trials else name,
+        "trial": rows["trial"],
+        "time_ms": rows["time_ms"],
         "trackloss": look == "missing",
         **{area: look == area for area in ("left", "right", "center", "on", "away")},
         **{area: role == area for area in ("target", "distractor")},
     }
-    words = np.array(["FALSE", "TRUE"], dtype=object)  # which base R reads as logical
-    return pd.DataFrame(
-        {
-            "participant": f"{name}/" + rows["person"] if "person" in measured else name,
-            "trial": rows["trial"],
-            "time_ms": rows["time_ms"],
-            **{area: words[inside.astype(int)] for area, inside in areas.items()},
-            **{column: rows[column] for column in _CARRIED},
-        }
-    )
-
-
-def for_peekbank(
-    samples: pd.DataFrame, trials: pd.DataFrame, administration_id: int, first_row_id: int
-) -> pd.DataFrame:
-    """Give `aoi_timepoints` for the trials, which have a `trial_id`.
-
-    As in Peekbank's own imports, `center` is `other`, and a look off the screen is `missing`.
-    """
-    rows = samples.merge(trials[["trial", "trial_id"]], on="trial")
-    areas = {"target": "target", "distractor": "distractor", "center": "other"}
-    return pd.DataFrame(
-        {
-            "aoi_timepoint_id": first_row_id + np.arange(len(rows)),
-            "administration_id": administration_id,
-            "trial_id": rows["trial_id"],
-            "t_norm": rows["time_ms"].round().astype(int),
-            "aoi": rows["role"].map(areas).fillna("missing"),
-        }
-    )
+    own = {f"lab_{column}" if column in table else column: column for column in carried}
+    return pd.DataFrame(table | {title: rows[f"lab_{column}"] for title, column in own.items()})

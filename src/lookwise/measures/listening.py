@@ -46,7 +46,7 @@ def reaction(looks: Timeline, trial: Trial, settings: MeasureSettings) -> dict[s
     the other picture in time), or `unknown` (missing time hides it).
     """
     word, target = word_time(trial, settings), target_side_of(trial)
-    if target is None or not word < trial["offset_ms"]:
+    if target is None or not trial["onset_ms"] <= word < trial["offset_ms"]:
         return {}
     after = looks.between(word, trial["offset_ms"])
     roles = {target: "target", OPPOSITE[target]: "distractor"}

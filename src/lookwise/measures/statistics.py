@@ -49,6 +49,12 @@ def mean_sums(value: float) -> Floats:
     return np.array([value, 1.0] if np.isfinite(value) else [0.0, 0.0])
 
 
+def difference_sums(a: Floats, b: Floats) -> Floats:
+    """Give the sums from which `mean_of` gives the mean absolute difference. NaN is left out."""
+    gaps = np.abs(a - b)
+    return np.array([np.nansum(gaps), np.isfinite(gaps).sum()], dtype=float)
+
+
 def mean_of(sums: Floats) -> Floats:
     return ratio(sums[..., 0], sums[..., 1])
 

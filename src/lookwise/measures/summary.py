@@ -8,6 +8,7 @@ import pandas as pd
 from lookwise.measures.looking import habituation_point
 from lookwise.measures.settings import Habituation, MeasureSettings
 from lookwise.measures.statistics import ratio
+from lookwise.measures.trials import rule_columns
 
 
 def summarise_trials(
@@ -23,30 +24,42 @@ def summarise_trials(
         "trials_kept": len(kept),
         "coverage": 1 - float(ratio(trials["missing_ms"].sum(), length)),
     }
-    measures = ("looking_ms", "looking_continuous_ms", "looking_total_ms", "proportion_right")
-    for name in (*measures, "proportion_target"):
-        if name in kept:
-            row[f"mean_{name}"] = kept[name].astype(float).mean()
+    for name in averaged_columns(kept, settings):
+        row[f"mean_{name}"] = kept[name].astype(float).mean()
     if "reaction_time_ms" in kept:
-        times = kept["reaction_time_ms"][kept["shift"] == "to_target"].astype(float)
-        times = times[times.between(*settings.reaction_window_ms)]
-        row |= {"reaction_times": len(times), "mean_reaction_time_ms": times.mean()}
+        times = counted_reaction_times(kept, settings)
+        row |= {"reaction_times": times.count(), "mean_reaction_time_ms": times.mean()}
         row["stimulus_lag_ms"] = settings.stimulus_lag_ms
     if settings.habituation:
-        row |= _habituation(kept, settings.habituation)
+        row |= habituation_of(kept, settings.habituation)
     row["side_bias"] = float(ratio(max(left, right), left + right))
-    flags = ["side_bias"] * (row["side_bias"] > settings.side_bias) + [
-        "no_trials_kept"
-    ] * kept.empty
+    holds = {"side_bias": row["side_bias"] > settings.side_bias, "no_trials_kept": kept.empty}
+    flags = [flag for flag in holds if holds[flag]]
     return row | {"exclude": bool(flags), "flags": " ".join(flags)}
 
 
-def _habituation(trials: pd.DataFrame, settings: Habituation) -> dict[str, Any]:
+def averaged_columns(trials: pd.DataFrame, settings: MeasureSettings) -> list[str]:
+    """Give the looking times and proportions that a table of trials has."""
+    times = ["looking_ms", *(f"looking_{name}_ms" for _, _, name in rule_columns(settings))]
+    proportions = [name for name in trials.columns if name.startswith("proportion_")]
+    measured = trials.select_dtypes("number").columns  # a lab's own columns are text
+    return [name for name in times + proportions if name in measured]
+
+
+def counted_reaction_times(trials: pd.DataFrame, settings: MeasureSettings) -> "pd.Series[float]":
+    """Give the times of shifts to the target within the reaction window, and NaN for the rest."""
+    times = trials["reaction_time_ms"].astype(float)
+    return times.where(trials["shift"].eq("to_target") & times.between(*settings.reaction_window_ms))
+
+
+def habituation_of(trials: pd.DataFrame, settings: Habituation) -> dict[str, Any]:
+    """Find when one visit's kept trials met the criterion."""
     if "phase" in trials:
         trials = trials[trials["phase"].astype(str).str.lower().str.startswith("hab")]
-    trials = trials.sort_values("onset_ms", kind="stable")
-    looking_ms = trials[f"looking_{settings.rule}_ms"].to_numpy(float)
-    count, criterion = habituation_point(looking_ms, settings)
+    recordings = pd.factorize(trials.get("recording", pd.Series("", trials.index)))[0]
+    trials = trials.iloc[np.lexsort((trials["onset_ms"].to_numpy(float), recordings))]
+    column = "looking_ms" if settings.rule == "fixed" else f"looking_{settings.rule}_ms"
+    count, criterion = habituation_point(trials[column].to_numpy(float), settings)
     return {
         "habituated": count is not None,
         "habituation_trial": trials["trial"].iloc[count - 1] if count else None,

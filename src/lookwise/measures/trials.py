@@ -17,15 +17,18 @@ from lookwise.measures.listening import (
     word_time,
 )
 from lookwise.measures.looking import looking_time
-from lookwise.measures.settings import LISTENING_WINDOW_MS, MeasureSettings, Rule
+from lookwise.measures.settings import LISTENING_WINDOW_MS, Anchor, MeasureSettings, Rule, Window
 
 KEY_COLUMNS = ["trial", "onset_ms", "offset_ms"]
 EXCLUDE_REASON = "exclude_reason"
 """A trial with any text in this column is excluded, and the text joins its flags."""
 EXCLUDED_IN_REVIEW = "excluded_in_review"
+REVIEW_REASON = "review_reason"
+"""The column of what the human who excluded a recording gave as the reason."""
 _TOTALS = ["left_ms", "right_ms", "away_ms", "missing_ms", "looking_ms", "coverage"]
 _LOOKS = ["first_look", "first_look_latency_ms", "longest_look", "longest_look_ms", "looks"]
 _WINDOW = [f"window_{part}_ms" for part in ("onset", "offset", "left", "right", "looking")]
+_WINDOW += ["window_coverage"]
 _SIDE_COLUMNS = ["left_ms", "right_ms", "window_left_ms", "window_right_ms", "proportion_right"]
 _EXCLUDING = {"low_coverage", "too_little_looking"}
 
@@ -78,16 +81,22 @@ def measure_trials(
     if not sides and any(map(target_side_of, records)):
         raise NoSidesError("A trial's target_side")
     people = measured_timelines(looks) or {PARTICIPANT: Timeline.of(looks)}
-    rows = [_measure(line, trial, settings) for line in people.values() for trial in records]
+    rows = [measure_trial(line, trial, settings) for line in people.values() for trial in records]
     columns = [*_TOTALS]
     for _, _, name in rule_columns(settings):
         columns += [f"looking_{name}_ms", f"end_{name}_ms"]
-    columns += [*_LOOKS, "switches", *_WINDOW, "window_coverage", "proportion_right"]
-    columns += ["proportion_target"] * ("target_side" in trials)
+    columns += [*_LOOKS, "switches", *_WINDOW]
+    proportions = ["proportion_right"]
+    if "target_side" in trials:
+        proportions.append("proportion_target")
+    columns += proportions
+    for window in settings.named_windows:
+        columns += [_in_window(name, window) for name in (*_WINDOW, *proportions)]
     columns += REACTION_COLUMNS if "word_onset_ms" in trials else ["stimulus_lag_ms"]
     measures = pd.DataFrame(rows, columns=[*columns, "exclude", "flags"]).round(4)
     if not sides:
-        measures[_SIDE_COLUMNS] = np.nan
+        named = [_in_window(name, one) for one in settings.named_windows for name in _SIDE_COLUMNS]
+        measures[measures.columns.intersection([*_SIDE_COLUMNS, *named])] = np.nan
     given = pd.concat([trials] * len(people), ignore_index=True)
     others = given.drop(columns=[*KEY_COLUMNS, *measures, "person"], errors="ignore")
     table = pd.concat([given[KEY_COLUMNS], measures, others], axis=1)
@@ -96,7 +105,8 @@ def measure_trials(
     return table
 
 
-def _measure(looks: Timeline, trial: Trial, settings: MeasureSettings) -> dict[str, Any]:
+def measure_trial(looks: Timeline, trial: Trial, settings: MeasureSettings) -> dict[str, Any]:
+    """Give one person's measures of one trial, by column. One that is not defined is absent."""
     onset, offset = float(trial["onset_ms"]), float(trial["offset_ms"])
     whole = looks.between(onset, offset)
     row: dict[str, Any] = _totals(whole) | _looks(whole) | reaction(looks, trial, settings)
@@ -108,29 +118,35 @@ def _measure(looks: Timeline, trial: Trial, settings: MeasureSettings) -> dict[s
     for rule, limit, name in rule_columns(settings):
         time = looking_time(capped, rule, limit, settings.min_looking_ms)
         row[f"looking_{name}_ms"], row[f"end_{name}_ms"] = time.looking_ms, time.end_ms
-        flags += [f"end_{name}_depends_on_missing"] * time.depends_on_missing
+        if time.depends_on_missing:
+            flags.append(f"end_{name}_depends_on_missing")
 
-    start, end = _window(trial, settings)
-    if math.isnan(start):
-        flags.append("no_word_onset")
-    else:
-        flags += ["window_cut_short"] * (start < onset or end > offset)
-        window = whole.between(*np.clip([start, end], onset, offset))
-        row |= {f"window_{name}": value for name, value in _totals(window).items()}
-        row["window_onset_ms"], row["window_offset_ms"] = window.edges[[0, -1]]
-        either = row["window_left_ms"] + row["window_right_ms"]
-        for name, side in (("right", "right"), ("target", target_side_of(trial))):
-            if side and either:
-                row[f"proportion_{name}"] = row[f"window_{side}_ms"] / either
+    start, end = _window(trial, settings.window_ms, settings.window_from, settings)
+    row |= _within(whole, start, end, trial)
+    for window in settings.named_windows:
+        zero = window.zero or settings.window_from
+        bounds = _window(trial, (window.start_ms, window.end_ms), zero, settings)
+        measures = _within(whole, *bounds, trial)
+        if measures.get("window_coverage", 0) < settings.min_coverage:
+            measures = {name: measures[name] for name in _WINDOW if name in measures}
+        row |= {_in_window(name, window): value for name, value in measures.items()}
 
-    coverages = (row["coverage"], row.get("window_coverage", 1))
-    flags += ["low_coverage"] * any(share < settings.min_coverage for share in coverages)
-    flags += ["too_little_looking"] * (row["looking_ms"] < settings.min_looking_ms)
-    flags += ["past_end_of_codes"] * bool(offset > looks.edges[-1] + 100)
-    reason = trial.get(EXCLUDE_REASON)
-    stated = [reason] if isinstance(reason, str) and reason not in ("", "NA") else []
+    holds = {
+        "no_word_onset": math.isnan(start),
+        "window_cut_short": start < onset or end > offset,
+        "low_coverage": min(row["coverage"], row.get("window_coverage", 1)) < settings.min_coverage,
+        "too_little_looking": row["looking_ms"] < settings.min_looking_ms,
+        "past_end_of_codes": offset > looks.edges[-1] + 100,
+    }
+    flags += [flag for flag in holds if holds[flag]]
+    stated = [trial[EXCLUDE_REASON]] if is_excluded_by_lab(trial) else []
     exclude = bool(stated) or not _EXCLUDING.isdisjoint(flags)
     return row | {"exclude": exclude, "flags": " ".join(stated + flags)}
+
+
+def is_excluded_by_lab(trial: Trial) -> bool:
+    reason = trial.get(EXCLUDE_REASON)
+    return isinstance(reason, str) and reason not in ("", "NA")
 
 
 def _totals(part: Timeline) -> dict[str, float]:
@@ -159,16 +175,39 @@ def _looks(trial: Timeline) -> dict[str, Any]:
     }
 
 
-def _window(trial: Trial, settings: MeasureSettings) -> tuple[float, float]:
-    """Give the window in the recording's time. It is NaN if it needs a word that is not there."""
-    word, window = word_time(trial, settings), settings.window_ms
-    anchor = settings.window_from or ("onset" if math.isnan(word) else "word")
-    if window is None and anchor == "onset":
+def _window(
+    trial: Trial, window: tuple[float, float] | None, zero: Anchor | None, settings: MeasureSettings
+) -> tuple[float, float]:
+    """Give a window in the recording's time. It is NaN if it needs a word that is not there."""
+    word = word_time(trial, settings)
+    zero = zero or ("onset" if math.isnan(word) else "word")
+    if window is None and zero == "onset":
         return float(trial["onset_ms"]), float(trial["offset_ms"])
     onset = trial["onset_ms"] + settings.stimulus_lag_ms
-    zero = float({"onset": onset, "word": word, "end": trial["offset_ms"]}[anchor])
+    zero_ms = float({"onset": onset, "word": word, "end": trial["offset_ms"]}[zero])
     start, end = window or LISTENING_WINDOW_MS
-    return zero + start, zero + end
+    return zero_ms + start, zero_ms + end
+
+
+def _within(whole: Timeline, start: float, end: float, trial: Trial) -> dict[str, float]:
+    """Give the totals and proportions of the part of a window that lies within its trial."""
+    if math.isnan(start):
+        return {}
+    window = whole.between(*np.clip([start, end], *whole.edges[[0, -1]]))
+    row = {f"window_{name}": value for name, value in _totals(window).items()}
+    row["window_onset_ms"], row["window_offset_ms"] = window.edges[[0, -1]]
+    either = row["window_left_ms"] + row["window_right_ms"]
+    for name, side in (("right", "right"), ("target", target_side_of(trial))):
+        if side and either:
+            row[f"proportion_{name}"] = row[f"window_{side}_ms"] / either
+    return row
+
+
+def _in_window(column: str, window: Window) -> str:
+    """Give a named window's column: `window_baseline_left_ms`, `proportion_target_baseline`."""
+    if column.startswith("window_"):
+        return column.replace("_", f"_{window.name}_", 1)
+    return f"{column}_{window.name}"
 
 
 def measure_targets(looks: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import unicodedata
 import uuid
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -126,9 +127,28 @@ def relative_path(path: Path, folder: Path) -> str:
     """Give the way from `folder` to `path`, which holds when both are moved or shared together."""
     full = path.resolve() if path.is_dir() else path.parent.resolve() / path.name  # a link's name
     try:
-        return Path(os.path.relpath(full, folder.resolve())).as_posix()
+        return readable(Path(os.path.relpath(full, folder.resolve())).as_posix())
     except ValueError:  # on another drive of Windows
-        return full.as_posix()
+        return readable(full.as_posix())
+
+
+def readable(name: str) -> str:
+    """Give a file's name as text that can be stored. Bytes that are not UTF-8 are Latin-1."""
+    return re.sub("[\udc80-\udcff]", lambda byte: chr(ord(byte[0]) - 0xDC00), name)
+
+
+def on_disk(path: Path) -> Path:
+    """Undo `readable`, in each part of a path that is not there as it is spelled."""
+    if str(path).isascii() or path.exists() or not path.parent.parts:
+        return path
+    folder = on_disk(path.parent)
+    alike = (entry for entry in folder.glob("*") if readable(entry.name) == path.name)
+    return next(alike, folder / path.name)
+
+
+def folded(name: str) -> str:
+    """Give the form in which names are compared: macOS spells ë as two characters."""
+    return unicodedata.normalize("NFC", readable(name)).casefold()
 
 
 def parse_json(content: bytes) -> Any:

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from lookwise.errors import InputError, UsageError
+from lookwise.results.files import readable
 from lookwise.results.records import Record, Settings, Source
 from lookwise.results.result import Options, Result, is_record
-from lookwise.results.studies import entries_of
+from lookwise.results.studies import REPORT, entries_of
 
 Inputs = str | Path | Iterable[str | Path]
 """One file or folder, or several."""
+_MOST_NAMED = 6
 
 
 @dataclass(frozen=True)
@@ -107,11 +109,27 @@ def find_recordings(
         depths |= {full: depths[full] + 1 for full in elsewhere}
     keep_ending = _clashes(tails, lambda full: full) if found else set()
     return [
-        Recording(
-            path, (tails[full] if full in keep_ending else _stem(full, tails)).as_posix(), Path(out)
-        )
+        Recording(path, readable(name.as_posix()), Path(out))
         for full, (path, _) in found.items()
+        for name in [tails[full] if full in keep_ending else _stem(full, tails)]
     ]
+
+
+def passed_over(inputs: Inputs, is_used: Callable[[Path], bool]) -> list[str]:
+    """Give a warning that counts the unused files in the folders named, if there are any."""
+    folders = filter(Path.is_dir, as_paths(inputs))
+    files = (file for folder in folders for file in _walk(folder, None, lambda folder: False))
+    names = [readable(file.name) for file in files if not (is_used(file) or _is_ours(file))]
+    if not names:
+        return []
+    count = f"{len(names)} files were" if len(names) > 1 else "1 file was"
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return [f"{count} passed over: {', '.join(names[:_MOST_NAMED])}{more}."]
+
+
+def _is_ours(file: Path) -> bool:
+    stem, *ending = file.name.rsplit(".", 2)
+    return file.name == REPORT or (len(ending) == 2 and Result(file.parent, stem).exists())
 
 
 def _stem(full: Path, tails: Mapping[Path, Path]) -> Path:
@@ -127,13 +145,13 @@ def _clashes(tails: Mapping[Path, Path], origin: Callable[[Path], Path]) -> set[
 
 
 def _walk(
-    folder: Path, suffixes: Collection[str], is_one_recording: Callable[[Path], bool]
+    folder: Path, suffixes: Collection[str] | None, is_one_recording: Callable[[Path], bool]
 ) -> Iterator[Path]:
     for path in entries_of(folder):
         if is_record(path):
             continue
         if not path.is_dir():
-            if path.suffix.lower() in suffixes:
+            if suffixes is None or path.suffix.lower() in suffixes:
                 yield path
         elif is_one_recording(path):
             yield path

@@ -94,7 +94,7 @@ class Result:
         return files.relative_path(path, self.folder)
 
     def locate(self, stored_path: str) -> Path:
-        return Path(os.path.normpath(self.folder.resolve() / stored_path))
+        return files.on_disk(Path(os.path.normpath(self.folder.resolve() / stored_path)))
 
     def find_input(self, stored_path: str) -> Path:
         """Give where an input is, though the results may have been moved without it.

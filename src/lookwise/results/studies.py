@@ -1,13 +1,14 @@
 """A study's folder, as `measure` or `lookit` writes it: tables over many recordings."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from pydantic import model_validator
 
+from lookwise.measures import peekbank
 from lookwise.measures.settings import MeasureSettings
 from lookwise.results import files, upgrade
 from lookwise.results.records import (
@@ -23,9 +24,12 @@ from lookwise.results.result import Result, is_inner_file, is_record
 from lookwise.version import __version__
 
 PLOT, REPORT = "timecourse.png", "report.html"
+PEEKBANK = "peekbank"
+"""The folder of Peekbank's tables."""
 MEASURE_TABLES = (
-    *("trials.csv", "recordings.csv", "targets.csv", "timecourse.csv", "eyetrackingr.csv"),
-    *("aoi_timepoints.csv", "peekbank_trials.csv"),
+    *("trials.csv", "children.csv", "recordings.csv", "targets.csv", "timecourse.csv"),
+    *("eyetrackingr.csv", "aoi_timepoints.csv", "peekbank_trials.csv"),
+    *(f"{PEEKBANK}/{name}.csv" for name in (*peekbank.COLUMNS, "aoi_timepoints")),
 )
 LOOKIT_TABLES = (*MEASURE_TABLES, "responses.csv", "skipped.csv")
 EXPORTS = {"eyetrackingr": "eyetrackingr.csv", "peekbank": "peekbank_trials.csv"}
@@ -159,8 +163,13 @@ class Draft(Generic[Kind]):
         changed = [path for path, scratch in staged.items() if files.differs(path, scratch)]
         record = record.but(lookwise_version=__version__)
         if changed:  # a run that is killed from here on leaves the study stale
-            study.write_record(record.but(fingerprint="", files=[path.name for path in staged]))
+            touched = [path.relative_to(study.folder).as_posix() for path in staged]
+            study.write_record(record.but(fingerprint="", files=touched))
+        for name in names:
+            (study.folder / name).parent.mkdir(exist_ok=True)
         files.swap_in(staged, changed)
+        with suppress(OSError):  # only once it is empty
+            (study.folder / PEEKBANK).rmdir()
         study.write_record(record.but(fingerprint=self.fingerprint, files=names))
         (study.folder / upgrade.TABLES_BEHIND).unlink(missing_ok=True)
         return [study.folder / name for name in names]
@@ -192,10 +201,10 @@ def entries_of(folder: Path) -> list[Path]:
     """List a folder, without what is hidden, derived by lookwise or left out of its study."""
     ours = {RESPONSE}
     if (measured := measure_study(folder)).exists():
-        ours |= {measured.record_file.name, *measured.tables}
+        ours |= {measured.record_file.name, *measured.tables, PEEKBANK}
     if (study := lookit_study(folder)).exists():
         record = study.record()
-        ours |= {study.record_file.name, *study.tables, upgrade.UNPACKED}
+        ours |= {study.record_file.name, *study.tables, PEEKBANK, upgrade.UNPACKED}
         ours |= {*record.left_out, *record.withdrawn, *record.without_consent}
     shown = (path for path in sorted(folder.iterdir()) if not path.name.startswith("."))
     return [path for path in shown if path.name not in ours and not is_inner_file(path)]

@@ -1,8 +1,7 @@
-"""Gathering a study's tables, its time course and its exports, one recording at a time."""
+"""The tables and exports that `measure` and `lookit` both write, from each recording's trials."""
 
 import shutil
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,38 +9,101 @@ import pandas as pd
 
 from lookwise.codes.timeline import SIDES
 from lookwise.errors import UsageError
-from lookwise.measures import exports as shapes
+from lookwise.measures import peekbank
+from lookwise.measures.children import children_of, summarise_children
+from lookwise.measures.exports import for_eyetrackingr, lab_columns
 from lookwise.measures.listening import check_samples, sample_trials, time_course
 from lookwise.measures.settings import MeasureSettings
 from lookwise.results.files import write_table
-from lookwise.results.studies import EXPORTS
+from lookwise.results.studies import EXPORTS, PEEKBANK
+
+_PEEKBANK_KEY = {
+    **{name: name for name in ("recording", "trial", "administration_id", "trial_id")},
+    **{name: name for name in ("target_side", "stimulus_lag_ms", "condition", "flags", "child")},
+    **{"word_onset_ms": "point_of_disambiguation", "exclude": "excluded"},
+}
+
+
+@dataclass(frozen=True)
+class _Measured:
+    name: str
+    looks: pd.DataFrame
+    kept: pd.DataFrame
+    """The trials that are not excluded, with each one's `child` and `trial_order`."""
+    columns: list[str]
+    """Those that describe the trials."""
 
 
 @dataclass
 class StudyTables:
-    """Gathers the tables. The long exports go straight to disk, a recording at a time."""
+    """Gathers a study one recording at a time."""
 
-    folder: Path
-    tables: dict[str, list[pd.DataFrame]] = field(default_factory=dict)
-    rows: Counter[str] = field(default_factory=Counter)
+    settings: MeasureSettings
+    exports: Collection[str]
+    _courses: list[pd.DataFrame] = field(default_factory=list)
+    _exported: list[_Measured] = field(default_factory=list)
 
-    def add(self, file: str, recording: str, table: pd.DataFrame) -> None:
-        table = table.drop(columns="recording", errors="ignore")
-        table.insert(0, "recording", recording)
-        self.tables.setdefault(file, []).append(table)
-        self.rows[file] += len(table)
+    def add(self, name: str, looks: pd.DataFrame, measured: pd.DataFrame) -> None:
+        """Take a recording's looks and its rows from `measure_trials`, on one clock."""
+        kept = measured[~measured["exclude"].astype(bool)]
+        aimed = with_target_side(kept)
+        if "eyetrackingr" in self.exports:
+            check_samples(kept, self.settings.rate_hz)
+        if "peekbank" in self.exports:
+            check_samples(aimed, peekbank.RATE_HZ)
+        if len(aimed):
+            self._courses.append(of_recording(name, _course(looks, aimed, self.settings)))
+        if self.exports:
+            kept = of_recording(name, kept)
+            kept = kept.assign(child=children_of(kept), trial_order=kept.index)
+            self._exported.append(_Measured(name, looks, kept, lab_columns(measured)))
 
-    def stream(self, file: str, table: pd.DataFrame) -> None:
-        part, whole = self.folder / "part", self.folder / file
-        write_table(table, part)
-        with part.open("rb") as source, whole.open("ab") as sink:
-            if sink.tell():
-                source.readline()
-            shutil.copyfileobj(source, sink)
-        self.rows[file] += len(table)
+    def tables(self, trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        """Give the tables by file, where `trials` has the rows of all the recordings."""
+        tables = {"trials.csv": trials}
+        if len(trials):
+            tables["children.csv"] = summarise_children(trials, self.settings)
+        if self._courses:
+            tables["timecourse.csv"] = pd.concat(self._courses, ignore_index=True)
+        return tables
 
-    def table(self, file: str) -> pd.DataFrame:
-        return pd.concat(self.tables.get(file, [pd.DataFrame()]), ignore_index=True)
+    def write(self, tables: Mapping[str, pd.DataFrame], folder: Path, study: str) -> None:
+        """Write some tables, and the exports. `study` names the dataset for Peekbank."""
+        for file, table in tables.items():
+            _write_for_r([table], folder / file)
+        columns = list(dict.fromkeys(name for one in self._exported for name in one.columns))
+        if "eyetrackingr" in self.exports and self._exported:
+            parts = (self._for_eyetrackingr(one, columns) for one in self._exported)
+            _write_for_r(parts, folder / "eyetrackingr.csv")
+        if "peekbank" in self.exports and self._exported:
+            self._write_peekbank(columns, folder, study)
+
+    def _for_eyetrackingr(self, one: _Measured, columns: list[str]) -> pd.DataFrame:
+        samples = sample_trials(one.looks, one.kept.drop_duplicates("trial"), self.settings)
+        return for_eyetrackingr(one.name, samples, one.kept, columns)
+
+    def _write_peekbank(self, columns: list[str], folder: Path, study: str) -> None:
+        parts = [
+            with_target_side(one.kept).assign(coding_method=_coding_method(one.looks))
+            for one in self._exported
+        ]
+        trials = peekbank.with_ids(pd.concat(parts, ignore_index=True))
+        if trials.empty:
+            return
+        for name, table in peekbank.describing_tables(trials, study).items():
+            _write_for_r([table], folder / PEEKBANK / f"{name}.csv")
+        key = trials.reindex(columns=list(dict.fromkeys([*_PEEKBANK_KEY, *columns])))
+        _write_for_r([key.rename(columns=_PEEKBANK_KEY)], folder / "peekbank_trials.csv")
+        _write_for_r(self._timepoints(trials), folder / "aoi_timepoints.csv")
+        shutil.copy(folder / "aoi_timepoints.csv", folder / PEEKBANK)
+
+    def _timepoints(self, trials: pd.DataFrame) -> Iterator[pd.DataFrame]:
+        looks = {one.name: one.looks for one in self._exported}
+        settings, count = replace(self.settings, rate_hz=peekbank.RATE_HZ), 0
+        for name, own in trials.groupby("recording", sort=False):
+            rows = peekbank.timepoints(sample_trials(looks[str(name)], own, settings), own, count)
+            count += len(rows)
+            yield rows
 
 
 def checked_exports(exports: Collection[str], out: str | Path | None) -> list[str]:
@@ -51,28 +113,11 @@ def checked_exports(exports: Collection[str], out: str | Path | None) -> list[st
     return sorted(names)
 
 
-def add_samples(
-    output: StudyTables,
-    name: str,
-    looks: pd.DataFrame,
-    measured: pd.DataFrame,
-    settings: MeasureSettings,
-    exports: Collection[str],
-) -> None:
-    """Add one recording's time course and exports. `measured` is from `measure_trials`."""
-    aimed = with_target_side(measured)
-    kept = aimed[~aimed["exclude"]]
-    if "eyetrackingr" in exports:  # before anything of this recording is written
-        check_samples(measured, settings.rate_hz)
-    if "peekbank" in exports:
-        check_samples(aimed, shapes.PEEKBANK_RATE_HZ)
-    if len(kept):
-        output.add("timecourse.csv", name, _course(looks, kept, settings))
-    if "eyetrackingr" in exports:
-        samples = sample_trials(looks, measured.drop_duplicates("trial"), settings)
-        output.stream("eyetrackingr.csv", shapes.for_eyetrackingr(name, samples, measured))
-    if "peekbank" in exports and len(aimed):
-        _add_peekbank(name, looks, aimed, settings, output)
+def of_recording(name: str, table: pd.DataFrame) -> pd.DataFrame:
+    """Give a table with a recording's name as its first column."""
+    table = table.drop(columns="recording", errors="ignore")
+    table.insert(0, "recording", name)
+    return table
 
 
 def with_target_side(measured: pd.DataFrame) -> pd.DataFrame:
@@ -80,32 +125,30 @@ def with_target_side(measured: pd.DataFrame) -> pd.DataFrame:
 
 
 def _course(looks: pd.DataFrame, kept: pd.DataFrame, settings: MeasureSettings) -> pd.DataFrame:
-    keys = ["person"] * ("person" in kept) + ["trial"]
-    groups = ["condition"] * ("condition" in kept)
+    groups = [name for name in ("person", "condition") if name in kept]
+    keys = [name for name in ("person", "trial") if name in kept]
     samples = sample_trials(looks, kept.drop_duplicates("trial"), settings)
-    if groups or "person" in kept:
-        samples = samples.merge(kept[keys + groups], on=keys)
-    return time_course(samples, keys[:-1] + groups).assign(stimulus_lag_ms=settings.stimulus_lag_ms)
+    if groups:
+        samples = samples.merge(kept[list(dict.fromkeys(keys + groups))], on=keys)
+    return time_course(samples, groups).assign(stimulus_lag_ms=settings.stimulus_lag_ms)
 
 
-def _add_peekbank(
-    name: str,
-    looks: pd.DataFrame,
-    aimed: pd.DataFrame,
-    settings: MeasureSettings,
-    output: StudyTables,
-) -> None:
-    administration = len(output.tables.get("peekbank_trials.csv", []))
-    first = output.rows["peekbank_trials.csv"]
-    trials = aimed.assign(
-        administration_id=administration, trial_id=range(first, first + len(aimed))
-    )
-    samples = sample_trials(looks, aimed, replace(settings, rate_hz=shapes.PEEKBANK_RATE_HZ))
-    row_id = output.rows["aoi_timepoints.csv"]
-    output.stream(
-        "aoi_timepoints.csv", shapes.for_peekbank(samples, trials, administration, row_id)
-    )
-    kept = ["trial", "administration_id", "trial_id", "target_side", "word_onset_ms"]
-    key = trials.reindex(columns=[*kept, "stimulus_lag_ms", "condition", "exclude", "flags"])
-    names = {"word_onset_ms": "point_of_disambiguation", "exclude": "excluded"}
-    output.add("peekbank_trials.csv", name, key.rename(columns=names))
+def _coding_method(looks: pd.DataFrame) -> str:
+    return "automated gaze coding" if (looks["source"] == "model").any() else "manual gaze coding"
+
+
+def _write_for_r(parts: Iterable[pd.DataFrame], path: Path) -> None:
+    """Write one table a part at a time. Base R reads TRUE as logical, and True as text."""
+    scratch = path.with_name("part")
+    for part in parts:
+        logical = [
+            name
+            for name, values in part.items()
+            if pd.api.types.infer_dtype(values, skipna=True) == "boolean"
+        ]
+        words = {str(name): part[name].map({True: "TRUE", False: "FALSE"}) for name in logical}
+        write_table(part.assign(**words), scratch)
+        with scratch.open("rb") as source, path.open("ab") as sink:
+            if sink.tell():
+                source.readline()
+            shutil.copyfileobj(source, sink)
