@@ -58,6 +58,7 @@ def test_a_study_gives_its_tables_and_exports(tmp_path, cli, study):
     assert cli("measure", tmp_path / "codes", "-o", out).exit_code == 0
     assert {p.name for p in out.iterdir()} == {
         "trials.csv",
+        "children.csv",
         "recordings.csv",
         "measure.json",
         ".locks",

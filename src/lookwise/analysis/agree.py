@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lookwise.analysis.reading import read_codes
-from lookwise.codes.timeline import SCREEN_LOOKS, UNKNOWN, Timeline, measured_timelines
+from lookwise.codes.timeline import SCREEN_LOOKS, Timeline, measured_timelines
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.finding import CodesFile, find_codes, match_names, unread_in
 from lookwise.formats.model import KEEP, Codes, ReadOptions, grouped
@@ -169,7 +169,11 @@ def _pair_files(
     }
     pairs = [(files_a[name], files_b[names[name]]) for name in files_a if name in names]
     files = [*files_a.values(), *files_b.values()]
-    return pairs, unmatched, unread_in(dict.fromkeys([a, b]), files, [Path(trials) if trials else None])
+    return (
+        pairs,
+        unmatched,
+        unread_in(dict.fromkeys([a, b]), files, [Path(trials) if trials else None]),
+    )
 
 
 def _read_pair(
@@ -219,7 +223,8 @@ def _pair_people(a: Codes, b: Codes) -> tuple[list[tuple[Timeline, Timeline]], l
     people = [(line, theirs[names[who]] if who in names else nobody) for who, line in ours.items()]
     absent = [who for who in ours if who not in names]
     notes = [f"It lacks {listed(absent)}, counted as missing."] if absent else []
-    if unshared := (set(a.looks["target"]) ^ set(b.looks["target"])) - {*SCREEN_LOOKS, UNKNOWN}:
+    targets = [{look for line in one.values() for look in line.targets} for one in (ours, theirs)]
+    if unshared := (targets[0] ^ targets[1]) - set(SCREEN_LOOKS):
         notes.append(f"Only one source has the targets {listed(sorted(unshared))}.")
     if a.recording.mirroring.mirrored != b.recording.mirroring.mirrored:
         notes.append("It differs from A on whether the video is mirrored.")

@@ -10,14 +10,15 @@ from typing import Any
 import pandas as pd
 
 from lookwise.analysis.reading import read_codes
+from lookwise.codes.names import readable
 from lookwise.codes.timeline import SCREEN_LOOKS
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.finding import CodesFile, find_codes, unread_in
+from lookwise.formats.lookit_names import VideoName
 from lookwise.formats.model import Codes, ReadOptions, grouped
+from lookwise.formats.recording import stem_of
 from lookwise.formats.tables import listed, read_table
 from lookwise.formats.trials import TrialSource, placed
-from lookwise.formats.lookit_names import VideoName
-from lookwise.formats.recording import stem_of
 from lookwise.measures.children import CHILD_COLUMNS
 from lookwise.measures.listening import TooManySamplesError
 from lookwise.measures.settings import MeasureSettings
@@ -33,7 +34,7 @@ from lookwise.measures.trials import (
     whole_recording,
 )
 from lookwise.parallel.batch import Progress
-from lookwise.results.files import on_disk, readable, relative_path
+from lookwise.results.files import on_disk, relative_path
 from lookwise.results.recordings import Inputs, as_paths
 from lookwise.results.result import Result
 from lookwise.results.studies import (
@@ -46,8 +47,8 @@ from lookwise.results.studies import (
 )
 from lookwise.results.study_tables import (
     StudyTables,
-    of_recording,
     checked_exports,
+    of_recording,
     with_target_side,
 )
 from lookwise.update import update_table

@@ -55,9 +55,9 @@ def read_project(path: Path, options: ReadOptions, recording: RecordingFacts) ->
         ]
     except MALFORMED as error:
         raise InputError(path, "not a BORIS project", "Save it again from BORIS") from error
-    check_times(path, [event[3] for event in events])
+    check_times(path, [event[3] for event in events if not np.isfinite(event[3])])
     marks = ((*event, "STATE" if event[1] in states else "POINT") for event in events)
-    return _coding(path, _pair(path, marks), options)
+    return _coding(path, _pair(path, marks, options), options)
 
 
 def read_export(path: Path, options: ReadOptions, recording: RecordingFacts) -> Coding:
@@ -76,14 +76,16 @@ def read_export(path: Path, options: ReadOptions, recording: RecordingFacts) -> 
         offsets[kind == "POINT"] = np.nan
         return _coding(path, zip(*what, onsets, offsets, strict=True), options)
     times = table.times("time", seconds=True) - offset
-    return _coding(path, _pair(path, zip(*what, times, kind, strict=True)), options)
+    return _coding(path, _pair(path, zip(*what, times, kind, strict=True), options), options)
 
 
-def _pair(path: Path, marks: Iterable[tuple[str, str, str, float, str]]) -> list[Episode]:
+def _pair(
+    path: Path, marks: Iterable[tuple[str, str, str, float, str]], options: ReadOptions
+) -> list[Episode]:
     """Join each state's start to its stop. In a project they carry no flag, and alternate."""
     episodes: list[Episode] = []
     begun: dict[tuple[str, str, str], float] = {}
-    remedy = 'Use "Fix unpaired events" in BORIS'
+    unpaired = []
     for subject, code, modifier, time, kind in sorted(marks, key=lambda mark: mark[3]):
         state = (subject, code, modifier)
         if not modifier and state not in begun:  # a stop need not repeat its start's modifier
@@ -92,13 +94,15 @@ def _pair(path: Path, marks: Iterable[tuple[str, str, str, float, str]]) -> list
             episodes.append((*state, time, np.nan))
         elif state in begun:
             episodes.append((*state, begun.pop(state), time))
+        elif kind == "STOP":
+            unpaired.append((state, time))
         else:
             begun[state] = time
-            if kind == "STOP":
-                break
-    if begun:
-        (_, code, _), time = begun.popitem()
-        raise InputError(path, f'"{code}" at {time / 1000:g} s has no start or no stop', remedy)
+    for (_, code, modifier), time in (*unpaired, *begun.items()):
+        meant = options.look_of(code) or options.look_of(modifier, others=False)
+        if code.casefold() == TRIALS or meant not in (None, IGNORE):
+            cause = f'"{code}" at {time / 1000:g} s has no start or no stop'
+            raise InputError(path, cause, 'Use "Fix unpaired events" in BORIS')
     return episodes
 
 

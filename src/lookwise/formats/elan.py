@@ -48,7 +48,7 @@ def _tracks(root: ElementTree.Element) -> tuple[list[Track], int]:
         for _ in range(100):  # a dependent annotation has the times of its parent
             if timed.tag != "REF_ANNOTATION":
                 break
-            timed = by_id[timed.get("ANNOTATION_REF")]
+            timed = by_id.get(timed.get("ANNOTATION_REF"), timed)  # an orphan has no time
         onset, offset = (slots.get(timed.get(f"TIME_SLOT_REF{n}"), np.nan) for n in (1, 2))
         return onset, offset, item.findtext("ANNOTATION_VALUE", "").strip()
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from lookwise.codes.names import folded
 from lookwise.errors import UsageError
 from lookwise.formats import plain
 from lookwise.formats.recording import stem_of
 from lookwise.formats.registry import SUFFIXES, formats_named, recognised
 from lookwise.formats.tables import find_header, peek
 from lookwise.formats.workbooks import WORKBOOK
-from lookwise.results.files import folded
 from lookwise.results.recordings import Inputs, as_paths, find_recordings, passed_over
 from lookwise.results.result import Result
 

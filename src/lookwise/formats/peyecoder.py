@@ -4,11 +4,13 @@ import plistlib
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from xml.parsers.expat import ExpatError
 
 import numpy as np
 import pandas as pd
 
+from lookwise.codes.arrays import Floats
 from lookwise.codes.looks import frame_offsets
 from lookwise.errors import MALFORMED, InputError
 from lookwise.formats.model import Coding, ReadOptions, Sides
@@ -24,6 +26,7 @@ from lookwise.formats.tables import (
     read_text,
 )
 from lookwise.formats.tracks import one_observation
+from lookwise.measures.trials import EXCLUDE_REASON
 
 LONG_HEADER: Columns = [["trial_number"], ["time"], ["time_centered"], ["response"]]
 WIDE_HEADER: Columns = [["tr_num"], ["target_side"], ["crit_onset", "critonset"]]
@@ -90,8 +93,8 @@ def _long_frames(table: Table) -> pd.DataFrame:
 
 def _wide_frames(table: Table) -> pd.DataFrame:
     """Cells hold accuracy, and their columns the time from the word's onset."""
-    steps = {
-        key: round(int(match[1]) / _FRAME_MS)
+    times = {
+        key: int(match[1])
         for key, title in table.titles.items()
         if (match := re.fullmatch(r"[Ff](-?\d{1,9})", title))
     }
@@ -100,8 +103,9 @@ def _wide_frames(table: Table) -> pd.DataFrame:
     ]:
         cause = f"the column {listed(unsigned[:1])} seems to have lost its minus sign"
         raise InputError(table.path, cause, "Export it again. In R, read with check.names = FALSE")
-    # peyecoder moves the word's onset up to the next frame.
-    word_frames = np.ceil((table.times(table.need("crit_onset", "critonset")) / _FRAME_MS).round(6))
+    frame_ms = _frame_ms(list(times.values()))
+    steps = {key: round(time / frame_ms) for key, time in times.items()}
+    word_frames = _frame_of(table.times(table.need("crit_onset", "critonset")), frame_ms)
     rows, lines = [], []
     cells = table.cells[list(steps)].to_numpy(object)
     trials = zip(table.cells.index, table.text("target_side"), word_frames, cells, strict=True)
@@ -116,22 +120,38 @@ def _wide_frames(table: Table) -> pd.DataFrame:
             ".": "off",
             "N/A": "missing",
         }
-        for step, accuracy in zip(steps.values(), accuracies, strict=True):
-            if plain := accuracy.replace(",", ".").removesuffix(".0"):
-                rows.append(((step + word) * _FRAME_MS, word * _FRAME_MS, codes.get(plain, plain)))
-                lines.append(line)
+        filled = {step: cell for step, cell in zip(steps.values(), accuracies, strict=True) if cell}
+        word = max(word, -min(filled, default=0))  # early versions took the next frame
+        for step, accuracy in filled.items():
+            plain = accuracy.replace(",", ".").removesuffix(".0")
+            rows.append(((step + word) * frame_ms, word * frame_ms, codes.get(plain, plain)))
+            lines.append(line)
     return pd.DataFrame(rows, index=lines, columns=["time", "word", "code"]).round(2)
 
 
+def _frame_ms(column_ms: list[int]) -> float:
+    """peyecoder names a column for each frame, at a whole number of frames a second."""
+    gaps = np.diff(np.unique(column_ms))
+    if not len(gaps):
+        return _FRAME_MS
+    return 1000 / max(round(1000 / float(gaps[gaps < 1.5 * gaps.min()].mean())), 1)
+
+
+def _frame_of(word_ms: Floats, frame_ms: float) -> Floats:
+    """peyecoder moves the word's onset back to the start of its frame."""
+    return np.asarray(np.floor((word_ms / frame_ms).round(6)))
+
+
 def read_vcx(path: Path, options: ReadOptions, recording: RecordingFacts) -> Coding:
-    """Read the responses alone: the rest of the file names the child and holds birth dates."""
+    """Read the responses and trials alone: the rest names the child and holds birth dates."""
     try:
-        responses = list(plistlib.loads(path.read_bytes())["Subject"]["Responses"].values())
+        subject = plistlib.loads(path.read_bytes())["Subject"]
+        responses, order = list(subject["Responses"].values()), _trial_order(subject)
         if not all("Frame" in response for response in responses):
             cause = "it has iCoder's timecodes, which need not start with the video"
             raise InputError(path, cause, "Open it in peyecoder, and save or export it from there")
         rows = [
-            (int(r["Frame"]), bool(r["Trial Status"]), str(r["Trial"]), str(r["Type"]))
+            (int(r["Frame"]), r["Trial Status"] in ("on", True), str(r["Trial"]), str(r["Type"]))
             for r in responses
         ]
     except (*MALFORMED, ExpatError) as error:
@@ -148,4 +168,31 @@ def read_vcx(path: Path, options: ReadOptions, recording: RecordingFacts) -> Cod
     spans = events[events["open"] & (events["trial"] == events["trial"].shift(-1))]
     trials = spans.groupby("trial", sort=False).agg({"onset_ms": "min", "offset_ms": "max"})
     spans = spans.assign(target=translate(path, spans["code"], options, _WORDS))
+    if "target_side" in order and options.sides != "participant":
+        # The order has the child's sides, and all of a coding is in those of its responses.
+        order["target_side"] = order["target_side"].map(recording.mirroring.convert)
+    trials = trials.join(order).fillna(dict.fromkeys(order.select_dtypes(exclude="number"), ""))
     return Coding(looks_from_spans(path, spans), trials.reset_index())
+
+
+def _trial_order(subject: dict[str, Any]) -> pd.DataFrame:
+    """Describe the trials, by number. peyecoder's exports leave out those with a reason here."""
+    trials: dict[str, dict[str, Any]] = {}
+    frame_ms = 1000 / max(round(float(subject.get("Framerate") or 30)), 1)
+    for entry in subject.get("Trial Order", []):
+        row: dict[str, Any] = {
+            "target_side": _TARGET_SIDES.get(entry.get("Target Side"), ""),
+            "condition": str(entry.get("Condition", "")),
+        }
+        if word_ms := entry.get("Critical Onset"):
+            frame = float(_frame_of(np.array(float(word_ms)), frame_ms))
+            row["word_onset_ms"] = round(frame * frame_ms, 2)
+        if str(entry.get("Used")).lower() == "no":
+            row[EXCLUDE_REASON] = "not used"
+        trials[str(entry["Trial Number"])] = row
+    # The second prescreener's entries serve for reliability alone.
+    for entry in subject.get("Pre-Screen Information", {}).get("Pre-Screen Array 0", {}).values():
+        if entry["Eliminate"]:
+            reason = str(entry.get("Reason") or "eliminated")
+            trials.setdefault(str(entry["Trial"]), {})[EXCLUDE_REASON] = reason
+    return pd.DataFrame.from_dict(trials, orient="index")

@@ -58,7 +58,9 @@ def refuse_spans_in_seconds(table: Table, onset: str, spans: pd.DataFrame) -> No
 
 
 def read(path: Path, options: ReadOptions, recording: RecordingFacts) -> Coding:
-    table = one_observation(read_table(path, HEADER, fps=options.fps), options, "recording", "file", "video")
+    table = one_observation(
+        read_table(path, HEADER, fps=options.fps), options, "recording", "file", "video"
+    )
     table, people = people_of(table, options)
     sides = stated_sides(path, table.text("sides").unique())
     free = sides is not None and set(people) != {PARTICIPANT}

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from lookwise.codes.arrays import Floats
+from lookwise.codes.names import folded
 from lookwise.codes.sides import Mirroring
 from lookwise.errors import InputError
 from lookwise.formats.tables import read_table
-from lookwise.results.files import folded
 from lookwise.results.result import Result
 
 _ROLE = re.compile(r"\.(looks|frames|run|icatcher|vcode|preflook|table)$", re.IGNORECASE)

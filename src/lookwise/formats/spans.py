@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from lookwise.codes.arrays import Array, Floats, Ints
 from lookwise.codes.looks import LOOK_COLUMNS, PARTICIPANT, looks_from_frames
+from lookwise.codes.names import folded
 from lookwise.codes.timeline import SCREEN_LOOKS
 from lookwise.errors import InputError
 from lookwise.formats.model import IGNORE, Coding, ReadOptions, Sides
 from lookwise.formats.recording import RecordingFacts
 from lookwise.formats.tables import LATEST_MS, MOST_FRAMES, listed
-from lookwise.results.files import folded
 
 NOT_CODED = "not coded"
 NEED_TIMES = "Give --videos for the true frame times, or --fps if the rate is known to be constant"

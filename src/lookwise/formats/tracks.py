@@ -94,7 +94,8 @@ def coding_from_tracks(
     check_times(path, times[:, 0], np.nan_to_num(times[:, 1]))
     start, end = float(np.nanmin(times)), float(np.nanmax(times))
     codes = [code for track in chosen for code in track.codes]
-    among_people, spans = names_people(codes, [track.group for track in chosen]), []
+    among_people = len(chosen) > 1 and names_people(codes, [track.group for track in chosen])
+    spans = []
     for track in chosen:
         person = track.person or (track.group if len(chosen) > 1 else PARTICIPANT)
         free = track.person not in (None, PARTICIPANT) or among_people

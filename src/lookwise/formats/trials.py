@@ -1,6 +1,5 @@
 """Trials from a table, or from the marks of a coding file."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lookwise.codes.names import picture_key
 from lookwise.errors import InputError
 from lookwise.formats import plain
 from lookwise.formats.finding import find_codes, match_names
@@ -18,7 +18,6 @@ from lookwise.formats.registry import SUFFIXES, TEXT_SUFFIXES, recognised
 from lookwise.formats.spans import NOT_CODED, looks_from_spans, moved
 from lookwise.formats.tables import Table, find_header, listed, peek, read_table
 from lookwise.measures.children import CHILD_COLUMNS
-from lookwise.results.files import folded
 
 _ONSET = plain.ONSET + plain.timed("trial_onset", "trial_start")
 _OFFSET = plain.OFFSET + plain.timed("trial_offset", "trial_end")
@@ -72,7 +71,9 @@ def _trials_in(table: Table) -> pd.DataFrame:
         table.refuse(name, twice, "is there twice", remedy)
     trials = trials.assign(**_listening(table, trials))
     used = {owner, name, *_ONSET, *_OFFSET, *plain.DURATION, *_WORD, *trials}
-    others = {key: table.names(key) for key in table.titles if key not in used and table.titles[key]}
+    others = {
+        key: table.names(key) for key in table.titles if key not in used and table.titles[key]
+    }
     return trials.assign(**others).reset_index(drop=True)
 
 
@@ -96,11 +97,6 @@ def _listening(table: Table, trials: pd.DataFrame) -> dict[str, Any]:
         table.refuse(word, outside, "is outside the trial", "Count it from the trial's onset")
         columns["word_onset_ms"] = onsets
     return columns
-
-
-def picture_key(name: str) -> str:
-    """Give the form in which pictures are compared: without folder, ending or letter case."""
-    return folded(re.sub(r"^.*[/\\]|\.(png|jpe?g|gif|svg|webp|bmp|mp4|webm|mov)$", "", name, flags=re.I))
 
 
 def _sides_of_pictures(

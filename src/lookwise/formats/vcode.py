@@ -42,7 +42,7 @@ def recognises_preflook(head: str) -> bool:
 
 
 def read(path: Path, options: ReadOptions, recording: RecordingFacts) -> Coding:
-    rows = _read_rows(path)
+    rows = _read_rows(path, options)
     roles = {track: options.look_of(track, _TRACKS, others=False) for track in set(rows["track"])}
     role = np.array([roles[track] for track in rows["track"]], dtype=object)
     time, duration = rows["time"].to_numpy(float), rows["duration"].to_numpy(float)
@@ -69,7 +69,7 @@ def read(path: Path, options: ReadOptions, recording: RecordingFacts) -> Coding:
     return Coding(looks, trials, warnings=tuple(warnings))
 
 
-def _read_rows(path: Path) -> pd.DataFrame:
+def _read_rows(path: Path, options: ReadOptions) -> pd.DataFrame:
     """Rows are known by their shape: real files lack or garble the lines above them."""
     rows = []
     # Only comments, which are not kept, hold more than ASCII.
@@ -80,11 +80,19 @@ def _read_rows(path: Path) -> pd.DataFrame:
             comment = row[4].strip(' ,;\t"').lower()
             if comment not in _CANCELLED:
                 rows.append((float(row[1]), float(row[2]), row[3].strip(), not row[4].strip()))
-        elif re.match(r"\W*\d[^,;\t]*[,;\t]", line):
+        elif re.match(r"\W*\d[^,;\t]*[,;\t]", line) and not _is_unused(line, options):
             cause = f'line {number} is not "time,duration,track" in ms: {listed([line])}'
             raise InputError(path, cause, "Correct or remove it")
     table = pd.DataFrame(rows, columns=["time", "duration", "track", "short"])
     return table.astype({"track": str}).sort_values("time", kind="stable")
+
+
+def _is_unused(line: str, options: ReadOptions) -> bool:
+    """Whether a faulty row is cancelled, or of a track that is not read."""
+    _, _, track, comment, *_ = [cell.strip(' "\r') for cell in re.split("[,;\t]", line)] + [""] * 3
+    role = options.look_of(track, _TRACKS, others=False)
+    is_other_track = role is None and bool(_ROW.fullmatch(line) or _NOT_GAZE.match(track.lower()))
+    return is_other_track or role == IGNORE or comment.lower() in _CANCELLED
 
 
 def _hold_marks(time: Floats, duration: Floats, targets: Array, end: float) -> Timeline:

@@ -17,7 +17,13 @@ from lookwise.lookit.plan import Skip
 from lookwise.lookit.spans import EXCLUDING, Span
 from lookwise.measures.settings import MeasureSettings
 from lookwise.measures.summary import summarise_trials
-from lookwise.measures.trials import EXCLUDE_REASON, EXCLUDED_IN_REVIEW, REVIEW_REASON, KEY_COLUMNS, measure_trials
+from lookwise.measures.trials import (
+    EXCLUDE_REASON,
+    EXCLUDED_IN_REVIEW,
+    KEY_COLUMNS,
+    REVIEW_REASON,
+    measure_trials,
+)
 from lookwise.results.records import Run
 from lookwise.results.result import Result
 

@@ -18,7 +18,7 @@ def children_of(trials: pd.DataFrame) -> "pd.Series[str]":
     names = pd.Series("", trials.index, dtype=str)
     for column in (*CHILD_COLUMNS, "recording"):
         if column in trials:
-            names = names.mask(names == "", trials[column].fillna("").astype(str))
+            names = names.mask(names == "", trials[column].astype(object).fillna("").astype(str))
     return names
 
 
@@ -29,7 +29,8 @@ def summarise_children(trials: pd.DataFrame, settings: MeasureSettings) -> pd.Da
     """
     trials = trials.assign(child=children_of(trials), condition=trials.get("condition", ""))
     keys = [name for name in ("child", "visit", "person") if name in trials]
-    trials = trials.fillna(dict.fromkeys([*keys, "condition"], ""))
+    for name in (*keys, "condition"):
+        trials[name] = trials[name].astype(object).fillna("")
     is_kept = ~trials["exclude"].astype(bool)
     cells = trials.groupby([*keys, "condition"], sort=False).ngroup()
     visits = trials.groupby(keys, sort=False).ngroup()

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from lookwise.codes.names import picture_key
+
 RATE_HZ = 40.0
 COLUMNS = {
     "datasets": "dataset_id lab_dataset_id dataset_name shortcite cite dataset_aux_data",
@@ -28,9 +30,13 @@ _OF_THE_TYPE = ["full_phrase", "full_phrase_language", "target_side", "condition
 
 def with_ids(trials: pd.DataFrame) -> pd.DataFrame:
     """Number a study's trials and visits. `trials` has `recording` and `child`."""
-    visits = trials.reindex(columns=["child", "visit"]).fillna("")
-    administration = visits.groupby(["child", "visit"], sort=False).ngroup()
-    return trials.assign(administration_id=administration, trial_id=np.arange(len(trials)))
+    visits = trials.reindex(columns=["child", "visit"])
+    by_visit = visits.groupby(["child", "visit"], sort=False, dropna=False)
+    return trials.assign(
+        administration_id=by_visit.ngroup(),
+        trial_id=np.arange(len(trials)),
+        trial_order=by_visit.cumcount(),
+    )
 
 
 def timepoints(samples: pd.DataFrame, trials: pd.DataFrame, first_id: int) -> pd.DataFrame:
@@ -55,11 +61,11 @@ def describing_tables(trials: pd.DataFrame, dataset: str) -> dict[str, pd.DataFr
 
     def text(*names: str) -> "pd.Series[str]":
         name = next((name for name in names if name in trials), names[0])
-        return trials.reindex(columns=[name])[name].fillna("").astype(str)
+        return trials.reindex(columns=[name])[name].astype(object).fillna("").astype(str)
 
     # Peekbank needs both stimuli of every trial.
     pictures = pd.concat([text("target_image", "target"), text("distractor_image", "distractor")])
-    ids, names = pd.factorize(pictures.replace("", "unknown"))
+    ids, names = pd.factorize(pictures.replace("", "unknown").map(picture_key))
     rows = pd.DataFrame({name: text(name) for name in _OF_THE_TYPE}).assign(
         target_id=ids[: len(trials)],
         distractor_id=ids[len(trials) :],

@@ -49,7 +49,9 @@ def averaged_columns(trials: pd.DataFrame, settings: MeasureSettings) -> list[st
 def counted_reaction_times(trials: pd.DataFrame, settings: MeasureSettings) -> "pd.Series[float]":
     """Give the times of shifts to the target within the reaction window, and NaN for the rest."""
     times = trials["reaction_time_ms"].astype(float)
-    return times.where(trials["shift"].eq("to_target") & times.between(*settings.reaction_window_ms))
+    return times.where(
+        trials["shift"].eq("to_target") & times.between(*settings.reaction_window_ms)
+    )
 
 
 def habituation_of(trials: pd.DataFrame, settings: Habituation) -> dict[str, Any]:

@@ -6,13 +6,13 @@ import json
 import os
 import re
 import shutil
-import unicodedata
 import uuid
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lookwise.codes.names import readable
 from lookwise.results.zipped import open_input
 
 if TYPE_CHECKING:  # workers import this module, and need no pandas
@@ -132,11 +132,6 @@ def relative_path(path: Path, folder: Path) -> str:
         return readable(full.as_posix())
 
 
-def readable(name: str) -> str:
-    """Give a file's name as text that can be stored. Bytes that are not UTF-8 are Latin-1."""
-    return re.sub("[\udc80-\udcff]", lambda byte: chr(ord(byte[0]) - 0xDC00), name)
-
-
 def on_disk(path: Path) -> Path:
     """Undo `readable`, in each part of a path that is not there as it is spelled."""
     if str(path).isascii() or path.exists() or not path.parent.parts:
@@ -144,11 +139,6 @@ def on_disk(path: Path) -> Path:
     folder = on_disk(path.parent)
     alike = (entry for entry in folder.glob("*") if readable(entry.name) == path.name)
     return next(alike, folder / path.name)
-
-
-def folded(name: str) -> str:
-    """Give the form in which names are compared: macOS spells ë as two characters."""
-    return unicodedata.normalize("NFC", readable(name)).casefold()
 
 
 def parse_json(content: bytes) -> Any:

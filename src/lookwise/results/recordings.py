@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from lookwise.codes.names import readable
 from lookwise.errors import InputError, UsageError
-from lookwise.results.files import readable
 from lookwise.results.records import Record, Settings, Source
 from lookwise.results.result import Options, Result, is_record
 from lookwise.results.studies import REPORT, entries_of

@@ -29,7 +29,7 @@ class _Measured:
     name: str
     looks: pd.DataFrame
     kept: pd.DataFrame
-    """The trials that are not excluded, with each one's `child` and `trial_order`."""
+    """The trials that are not excluded, with each one's `child`."""
     columns: list[str]
     """Those that describe the trials."""
 
@@ -55,7 +55,7 @@ class StudyTables:
             self._courses.append(of_recording(name, _course(looks, aimed, self.settings)))
         if self.exports:
             kept = of_recording(name, kept)
-            kept = kept.assign(child=children_of(kept), trial_order=kept.index)
+            kept = kept.assign(child=children_of(kept))
             self._exported.append(_Measured(name, looks, kept, lab_columns(measured)))
 
     def tables(self, trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
