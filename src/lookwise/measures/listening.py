@@ -106,7 +106,9 @@ def sample_trials(
                 columns.values(), (*names, time_ms.round(3), look, role), strict=True
             ):
                 parts.append(part)
-    return pd.DataFrame({name: np.concatenate(parts or [[]]) for name, parts in columns.items()})
+    if not (people and records):
+        return pd.DataFrame(columns=list(columns))
+    return pd.DataFrame({name: np.concatenate(parts) for name, parts in columns.items()})
 
 
 def _roles(looks: Array, side: str | None) -> Array:
