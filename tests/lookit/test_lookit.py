@@ -159,7 +159,9 @@ def test_a_design_gives_reaction_times_and_exports(out, cli):
     assert (times[0] - times[100]).median() == 100
     samples = pd.read_csv(out / "eyetrackingr.csv")
     sampled = samples.groupby(["participant", "trial"], sort=False)["left"].sum() * 25
-    assert list(sampled) == pytest.approx(list(trials["left_ms"]), abs=80)
+    assert list(sampled) == pytest.approx(list(trials["left_ms"][~trials["exclude"]]), abs=80)
+    assert set(samples["child"]) == set(trials["child"])
+    assert set(pd.read_csv(out / "peekbank/administrations.csv")["lab_age"]) == {360}
     assert len(pd.read_csv(out / "peekbank_trials.csv")) == 3
 
 
