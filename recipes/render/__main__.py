@@ -20,6 +20,7 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("-o", "--output", type=Path, required=True)
     stills.add_argument("--seed", type=int, default=0, choices=range(100), metavar="0..99")
     recordings.add_argument("--seconds", type=float, default=40)
+    recordings.add_argument("--harder", action="store_true", help="add sleep, glasses and more")
     demo = commands.add_parser("demo", help="the sample that ships in the package")
     demo.add_argument("-o", "--output", type=Path, default="src/lookwise/samples/infant.mp4")
     fit = commands.add_parser("fit", help="print the look statistics of a folder of human codes")
@@ -39,7 +40,7 @@ def main() -> None:
     elif args.command == "stills":
         paths = render_stills(args.output, args.split, args.count, args.seed)
     else:
-        paths = render_recordings(args.output, args.split, args.count, args.seconds)
+        paths = render_recordings(args.output, args.split, args.count, args.seconds, args.harder)
     for path in paths:
         print(path, flush=True)
 

@@ -4,6 +4,7 @@ import itertools
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
+import cv2
 import moderngl
 import numpy as np
 
@@ -224,6 +225,22 @@ class Actor:
             meshes.eyes[eye].render()
         stage.gl.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
         meshes.lashes.render()
+
+    def add_glare(self, picture: Array, pose: Pose, camera: Camera) -> None:
+        """Paint a screen's reflection on each lens. It slides over them as the head turns."""
+        rng, head = np.random.default_rng([self.person.identity, 8]), self.person.head
+        slide_mm = rng.normal(0, 5, 2) - 0.6 * np.array(pose.head_deg[:2])
+        if np.abs(slide_mm).max() > 16:
+            return
+        outline_mm = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * rng.uniform((4, 3), (11, 7))
+        on_lens = np.column_stack([outline_mm + slide_mm, np.full(4, head.eyeball_mm + 13)])
+        glare = np.zeros_like(picture)
+        for centre in head.eye_centres:
+            corners = camera.project((centre + on_lens) @ pose.turn.T + pose.place)
+            cv2.fillConvexPoly(glare, corners.round().astype(np.int32), (255, 255, 255))
+        beneath = np.mean(cv2.mean(picture, glare[..., 0].copy())[:3])
+        strength = rng.uniform(0.1, 0.7) * beneath / 255
+        cv2.addWeighted(picture, 1, cv2.blur(glare, (3, 3)), strength, 0, dst=picture)
 
     def eye_pixels(self, pose: Pose, camera: Camera) -> Array:
         """Give the pixels of the two outer eye corners."""

@@ -132,7 +132,7 @@ def _eye_height(basis: Basis, points: Array) -> float:
     return float(np.ptp(points[basis.loops[:, 0], 1], axis=1).mean())
 
 
-def _rest_shape(rng: Random, basis: Basis, age_years: float, male: float) -> Array:
+def _rest_shape(rng: Random, basis: Basis, age_years: float, male: float, variety: float) -> Array:
     weights = _feature_weights(rng, basis, age_years) | _build_weights(rng, age_years, male)
     points: Array = (basis.points + basis.morph(weights)).astype(np.float32)
     corners = basis.loops[:, 2, RIM // 2]
@@ -142,7 +142,7 @@ def _rest_shape(rng: Random, basis: Basis, age_years: float, male: float) -> Arr
     # The mesh's lids lie on a larger ball than a real eye, so their corners sit too far forward.
     for corner, depth in ((corners, rng.uniform(0.5, 3.5)), (basis.loops[:, 2, 0], rng.random())):
         points[:, 2] -= depth * bump(basis.folded, basis.points[corner[0]], (9, 14, 14))
-    height = np.interp(age_years, _AGES, _EYE_HEIGHT) * rng.normal(1, 0.11)
+    height = np.interp(age_years, _AGES, _EYE_HEIGHT) * max(rng.normal(1, 0.11 * variety), 0.55)
     height -= max(age_years - 40, 0) * 0.025
     excess = 1 - height / _eye_height(basis, points)
     return _move_lids(basis, points, 0.55 * excess, 0.35 * excess)
@@ -164,9 +164,11 @@ def _dress(basis: Basis, points: Array, lash_mm: float, shut: bool) -> Array:
     return np.block([[points, basis.normals(points)], [extra, np.zeros_like(extra)]])
 
 
-def make_head(rng: Random, basis: Basis, age_years: float, male: float, hair_mm: Array) -> Head:
+def make_head(
+    rng: Random, basis: Basis, age_years: float, male: float, hair_mm: Array, variety: float
+) -> Head:
     """Draw a head of an age. `hair_mm` lifts each vertex of the scalp."""
-    points = _rest_shape(rng, basis, age_years, male)
+    points = _rest_shape(rng, basis, age_years, male, variety)
     points += unit(basis.smooth(basis.normals(points), 2)) * hair_mm[:, None]
     eyeball = float(np.interp(age_years, _AGES, _EYEBALL_RADIUS) * rng.normal(1, 0.035))
     rims = points[basis.loops[:, 1]]

@@ -19,10 +19,11 @@ from recipes.render.geometry import (
     smoothstep,
     unit,
 )
-from recipes.render.schedule import SIDES, Schedule
+from recipes.render.schedule import Schedule
 
 AWAY_KINDS = ("down", "up", "beside", "turned", "behind")
 _AWAY_SHARES = (0.25, 0.12, 0.23, 0.22, 0.18)
+_PLACES = {"left": 1, "center": 0, "right": -1}
 _EYE_RANGE_DEG = (42, 32)
 _STEP_MS = 10
 
@@ -55,6 +56,8 @@ class Habits:
     away_kind: str | None = None
     """One of `AWAY_KINDS` for every look away. By default each draws its own."""
     smile: float = 0.0
+    below_share: float = 0.0
+    """The share of looks away that go just under the screen, mostly with the eyes."""
 
 
 class _Aim(NamedTuple):
@@ -80,6 +83,9 @@ def _away_angles(rng: Random, kind: str, screen: Screen, home: Array) -> tuple[A
     if kind == "down":
         edge = _angles_to(home, screen.point(0, -half_height))
         return np.add(edge, (rng.normal(0, 12), -rng.uniform(12, 35))), rng.uniform(0.4, 0.8)
+    if kind == "below":
+        edge = _angles_to(home, screen.point(rng.uniform(-1, 1) * half_width, -half_height))
+        return np.add(edge, (0, -rng.uniform(6, 12))), rng.uniform(0, 0.4)
     if kind == "up":
         top = max(_angles_to(home, screen.point(0, half_height))[1], 0)
         return np.array([rng.normal(0, 14), top + rng.uniform(12, 35)]), rng.uniform(0.3, 0.8)
@@ -100,8 +106,8 @@ def _plan(
     centre = _angles_to(home, screen.centre)
     follows, rest = rng.uniform(0.15, 0.7), centre * (1, 0.7) + rng.normal(0, (3, 6))
     for onset, offset, look in schedule:
-        if look in SIDES:
-            side = 1 if look == "left" else -1
+        if look in _PLACES:
+            side = _PLACES[look]
             aim = _angles_to(home, screen.point(side * screen.side_mm, 0))
             turn = (aim - centre) * follows * rng.uniform(0.5, 1.5) + rest
             if rng.random() < habits.contrary_share:
@@ -109,15 +115,19 @@ def _plan(
             # A head turned far must start back early, or the eyes could not reach the screen.
             far = bool(head) and np.abs(head[-1].target - aim).max() > _EYE_RANGE_DEG[1]
             start = onset - 330 if far else onset + rng.uniform(120, 300)
+        elif look == "asleep":  # the head stays, so only the lids tell
+            aim, turn, start = centre, rest, onset
         else:
             kind = habits.away_kind or str(rng.choice(AWAY_KINDS, p=_AWAY_SHARES))
             kind = "turned" if kind == "behind" and offset - onset < 1300 else kind
+            if habits.below_share and rng.random() < habits.below_share:
+                kind = "below"
             aim, share = _away_angles(rng, kind, screen, home)
             turn, start = rest + (aim - rest) * share, onset + rng.uniform(100, 200)
         head.append(_Aim(max(start, head[-1].onset_ms if head else 0), turn))
         time = onset
         while time == onset or time < offset - 150:
-            if look in SIDES:
+            if look in _PLACES:
                 x, y = side + bounded_normal(rng, 0.17, 0.4), bounded_normal(rng, 0.17, 0.4)
                 point = screen.point(x * screen.side_mm, y * screen.side_mm)
             else:
@@ -171,6 +181,10 @@ def animate(
     moods[:, 0] += habits.smile
     squints = 0.14 * wander(rng, times_ms, 2500, 1)[:, 0] + 0.5 * moods[:, 0] - 0.4 * moods[:, 2]
     blinks, pupil_mm = _blinks(rng, times_ms, habits.blink_gap_ms), rng.uniform(1.6, 3)
+    for onset, offset, look in schedule:
+        if look == "asleep":
+            asleep = smoothstep(-100, 100, np.minimum(times_ms - onset, offset - times_ms))
+            blinks = np.maximum(blinks, asleep)
     poses = []
     for k, time in enumerate(times_ms):
         turn = rotation(*heads[k])

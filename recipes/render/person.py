@@ -148,9 +148,15 @@ def _hair_uniforms(rng: Random, age_years: float, skin_group: int) -> dict[str, 
 
 
 def make_person(
-    identity: int, age_years: float | None = None, skin_group: int | None = None
+    identity: int,
+    age_years: float | None = None,
+    skin_group: int | None = None,
+    variety: float = 1.0,
 ) -> Person:
-    """Draw the person of a seed. An age or a skin group (1 to 6) that is not given is drawn."""
+    """Draw the person of a seed. An age or a skin group (1 to 6) that is not given is drawn.
+
+    `variety` scales how far the eyes' height strays from the usual, to narrow or wide.
+    """
     rng, basis = np.random.default_rng([identity, 1]), load_basis()
     drawn_age = draw_age(rng)
     age_years = drawn_age if age_years is None else age_years
@@ -160,7 +166,7 @@ def make_person(
     skin = linear((lighter + (darker - lighter) * rng.random()) * rng.normal(1, 0.015, 3))
     hairline = _hairline(rng, basis)
     volume = np.interp(age_years, (0, 1.5, 10), (1, 4, 12)) * log_uniform(rng, 0.4, 2)
-    head = make_head(rng, basis, age_years, male, volume * smoothstep(0, 35, hairline))
+    head = make_head(rng, basis, age_years, male, volume * smoothstep(0, 35, hairline), variety)
     beard = rng.random() ** 2 * (age_years > 18 and male > 0.6)
     uniforms = _eye_uniforms(rng, age_years, skin_group)
     uniforms |= _hair_uniforms(rng, age_years, skin_group)

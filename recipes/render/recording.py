@@ -40,6 +40,8 @@ class Setup:
     occluder: str = "none"
     covers: int = 0
     adult: bool = False
+    glasses: bool = False
+    variety: float = 1.0
     blur_px: float = 0.6
     loss: float = 0.3
     clutter: int = 40
@@ -142,7 +144,8 @@ def _frames(identity: int, schedule: Schedule, setup: Setup, seed: int) -> Itera
     # The home is the identity's, so that takes with other seeds show the same room and light.
     home_rng, rng = np.random.default_rng([identity, 3]), np.random.default_rng([identity, seed, 4])
     camera, stage = setup.camera, get_stage()
-    child = Actor(make_person(identity, setup.age_years, setup.skin_group))
+    person = make_person(identity, setup.age_years, setup.skin_group, setup.variety)
+    child = Actor(replace(person, glasses=person.glasses or setup.glasses))
     x, y = np.multiply(setup.place, setup.size)
     home = camera.place(x, y, setup.distance_mm)
     screen = _place_screen(home_rng, setup, home)
@@ -159,7 +162,8 @@ def _frames(identity: int, schedule: Schedule, setup: Setup, seed: int) -> Itera
         adult_poses = _adult_poses(rng, times, screen, home, camera)
     current = np.searchsorted([offset for _, offset, _ in schedule], times, side="right")
     for k, pose in enumerate(poses):
-        row = {"time_ms": times[k], "look": schedule[current[k]][2], "light": setup.light}
+        look = schedule[current[k]][2].replace("asleep", "away")
+        row = {"time_ms": times[k], "look": look, "light": setup.light}
         row |= child.truth(pose, camera) | {"adult_x": None, "adult_y": None}
         layers = child.layers(pose, camera, 118, marked=True)
         if setup.adult:
@@ -170,6 +174,8 @@ def _frames(identity: int, schedule: Schedule, setup: Setup, seed: int) -> Itera
         picture = room.copy()
         stage.set(**lighting.uniforms)
         row["eyes_visible"] = stage.paint(picture, camera, layers)
+        if setup.glasses:
+            child.add_glare(picture, pose, camera)
         if setup.mirrored:
             picture = _mirror(picture, row)
         yield capture(rng, picture, optics, lighting.noise), row

@@ -10,8 +10,9 @@ import pandas as pd
 from recipes.render.geometry import Random
 
 Schedule = list[tuple[float, float, str]]
-"""Onset in ms, offset in ms and look (left, right, away or missing), from 0 and without gaps."""
+"""Onset in ms, offset in ms and one of `LOOKS`, from 0 and without gaps."""
 SIDES = ("left", "right")
+LOOKS = (*SIDES, "center", "away", "asleep", "missing")
 _SHORTEST_MS = 200.0
 
 
@@ -106,8 +107,8 @@ def check_schedule(schedule: Schedule) -> None:
         raise ValueError("The schedule is empty: give at least one look.")
     reached = 0.0
     for onset, offset, look in schedule:
-        if look not in (*SIDES, "away", "missing"):
-            raise ValueError(f"Unknown look {look!r}: use left, right, away or missing.")
+        if look not in LOOKS:
+            raise ValueError(f"Unknown look {look!r}: use one of {', '.join(LOOKS)}.")
         if onset != reached or offset <= onset:
             raise ValueError(
                 f"The look from {onset} to {offset} ms must start at {reached} ms and end later."

@@ -1,6 +1,7 @@
 """Unrelated pictures of single faces, packed as compressed video shards."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,8 @@ SIZE_PX = 256
 SHARD_FRAMES = 400
 FRAMES_OF_PERSON = 20
 _FPS = 25
+_VARIETY = 1.6
+_GLASSES_SHARE = 0.12  # beside those who wear them for their age
 _LIGHT_SHARES = (0.42, 0.16, 0.12, 0.15, 0.15)
 
 
@@ -52,13 +55,16 @@ def _draw_pose(rng: Random, person: Person, place: Array) -> Pose:
     head, gaze = _draw_angles(rng)
     occluder, occluder_place = _draw_occluder(rng, person)
     expression = rng.random(4) * (rng.random(4) < (0.3, 0.35, 0.3, 0.15)) * (0.9, 0.4, 0.9, 0.8)
+    squint = rng.normal(0, 0.28) + 0.7 * expression[0] - 0.4 * expression[2]
+    if rng.random() < 0.05:  # crying
+        expression, squint = rng.uniform((0, 0.3, 0, 0.7), (0.5, 0.8, 0, 1.2)), rng.uniform(0.8, 2)
     return Pose(
         place=place,
         head_deg=head,
         gaze_deg=gaze,
         focus_mm=log_uniform(rng, 350, 2500),
         blink=min(rng.uniform(0.1, 1.5), 1) if rng.random() < 0.1 else 0,
-        squint=rng.normal(0, 0.28) + 0.7 * expression[0] - 0.4 * expression[2],
+        squint=squint,
         pupil_mm=rng.uniform(1.2, 3.2),
         expression=expression,
         occluder=occluder,
@@ -81,6 +87,8 @@ def render_still(rng: Random, actor: Actor, room: Array) -> Frame:
     stage = get_stage()
     stage.set(**lighting.uniforms)
     visible = stage.paint(picture, camera, actor.layers(pose, camera, 112, marked=True))
+    if person.glasses and rng.random() < 0.5:
+        actor.add_glare(picture, pose, camera)
     blur_px = log_uniform(rng, 0.3, 0.5 + span_px / 55)
     optics = Optics(blur_px, rng.uniform(0, 1.2) * (rng.random() < 0.5))
     row = actor.truth(pose, camera) | {"light": lighting.name, "eyes_visible": visible}
@@ -90,7 +98,9 @@ def render_still(rng: Random, actor: Actor, room: Array) -> Frame:
 def _shard_frames(rng: Random, split: str, first_person: int, count: int) -> Iterator[Frame]:
     rooms = [make_room(rng, 640, 480) for _ in range(4)]
     for start in range(0, count, FRAMES_OF_PERSON):
-        actor = Actor(make_person(split_identity(split, first_person + start // FRAMES_OF_PERSON)))
+        identity = split_identity(split, first_person + start // FRAMES_OF_PERSON)
+        person = make_person(identity, variety=_VARIETY)
+        actor = Actor(replace(person, glasses=person.glasses or rng.random() < _GLASSES_SHARE))
         for number in range(start, min(start + FRAMES_OF_PERSON, count)):
             planes, row = render_still(rng, actor, rooms[number % len(rooms)])
             yield planes, row | {"time_ms": number * 1000 // _FPS}

@@ -1,6 +1,7 @@
 """The sets of recordings: each split's design, and the package's demo clip."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from recipes.render.geometry import Random, log_uniform
 from recipes.render.motion import Habits
 from recipes.render.person import SKIN_GROUPS, make_person
 from recipes.render.recording import Setup, render_recording
-from recipes.render.schedule import Schedule, draw_schedule
+from recipes.render.schedule import SIDES, Schedule, draw_schedule
 from recipes.render.splits import SPLITS, split_identity
 
 BLOCK = 24
@@ -21,6 +22,7 @@ _WITH_ADULT = ((2, 5), (0, 3), (1, 5), (2, 4))
 _RATES = (15, 15, 30, 15, 15, 24, 15, 20)
 _VARIABLE_RATE = 5
 """The place in `_RATES` whose rate varies."""
+_FIRST_HARDER = 600  # the harder set's people follow those of every other set
 
 _DEMO_IDENTITY = 18_000_022
 _DEMO_LOOKS: Schedule = [
@@ -90,11 +92,31 @@ def plan_recording(split: str, number: int, seconds: float) -> tuple[int, Schedu
     return identity, draw_schedule(rng, seconds * 1000, preference, away_share, absence_ms), setup
 
 
-def render_recordings(folder: Path, split: str, count: int, seconds: float) -> Iterator[Path]:
+def plan_harder_recording(split: str, number: int, seconds: float) -> tuple[int, Schedule, Setup]:
+    """Plan one with sleep, looks just below the screen and at its centre, and for half, glasses."""
+    identity, usual, setup = plan_recording(split, _FIRST_HARDER + number, seconds)
+    rng = np.random.default_rng([SPLITS.index(split), number, 8])
+    schedule = [
+        (onset, offset, "center" if look in SIDES and rng.random() < 0.2 else look)
+        for onset, offset, look in usual
+    ]
+    aways = [(off - on, k) for k, (on, off, look) in enumerate(schedule) if look == "away"]
+    if aways:
+        _, longest = max(aways)
+        schedule[longest] = (*schedule[longest][:2], "asleep")
+    habits = replace(setup.habits, below_share=0.5)
+    setup = replace(setup, fps=10, glasses=number % 2 == 1, variety=1.6, habits=habits)
+    return identity, schedule, setup
+
+
+def render_recordings(
+    folder: Path, split: str, count: int, seconds: float, harder: bool = False
+) -> Iterator[Path]:
     """Write a split's first `count` recordings, and yield each when it is done."""
+    plan = plan_harder_recording if harder else plan_recording
     for number in range(count):
         path = folder / f"{split}-{number:03d}.{'webm' if number % 5 == 4 else 'mp4'}"
-        render_recording(path, *plan_recording(split, number, seconds))
+        render_recording(path, *plan(split, number, seconds))
         yield path
 
 
