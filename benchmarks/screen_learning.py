@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ import pandas as pd
 from benchmarks.screen_learning_paper import RESNET_RATE
 from lookwise.codes.arrays import Bools
 from lookwise.screen.labels import rows_at
+from lookwise.screen.learning import adaptation
 from lookwise.screen.time_model import default_time_model
 from lookwise.screen.visit import code_visit
 from lookwise.training.screen.crops import cached_crops
@@ -60,6 +62,19 @@ def gains(video: Video, among: Bools | bool = True) -> pd.Series:
             row[kind] = after - before
         rows.append(row)
     return pd.DataFrame(rows).mean() + video.score(video.default_looks, among)["accuracy"]
+
+
+def without_each_step(video: Video) -> pd.Series:
+    """Give the accuracy with 4% labelled, when one step of the adaptation does nothing."""
+    idle = {
+        "refit_screen": lambda coder, *_: coder.screen,
+        "_with_clusters": lambda coder, *_: coder,
+    }
+    figures = {}
+    for step, nothing in idle.items():
+        with patch.object(adaptation, step, nothing):
+            figures[f"4%, without {step.strip('_')}"] = gains(video)["4%"]
+    return pd.Series(figures)
 
 
 def networks_on_the_start(video: Video, weights: Path) -> Iterator[tuple[str, float]]:
@@ -108,7 +123,11 @@ def main() -> None:
         render_set(kind, "test", folder)
         sources[kind] = CodedVideos(folder / "videos", folder / "codes"), folder / "cache"
     hard, usual = in_order(*sources["hard"]), in_order(*sources["usual"])
-    show("Hard recordings", hard, [gains(video) for video in hard])
+    show(
+        "Hard recordings",
+        hard,
+        [pd.concat([gains(video), without_each_step(video)]) for video in hard],
+    )
     show("Usual recordings", usual, [gains(video) for video in usual])
     print(f"Ten minutes are adapted and coded in {seconds_to_adapt(hard[0]):.2f} s\n")
     for kind in ("lab", "usual"):

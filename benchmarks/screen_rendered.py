@@ -38,9 +38,9 @@ class ObserverWithIrises(FaceObserver):
         return measures | {"irises": measure_irises(frame.picture, face.mesh)}
 
 
-def observe_all(inputs: Path, work_folder: Path, stills: bool = False) -> list[Clip]:
+def observe_all(inputs: Path, work_folder: Path, observer: FaceObserver) -> list[Clip]:
     def job(recording: Recording, work: Work) -> Clip:
-        return Clip(recording, observe(recording, ObserverWithIrises(stills), work))
+        return Clip(recording, observe(recording, observer, work))
 
     batch = run_batch(find_recordings(inputs, work_folder, VIDEO_SUFFIXES | {".jpg", ".png"}), job)
     if batch.failures:
@@ -64,7 +64,10 @@ def beside_truth(clip: Clip, frames: pd.DataFrame) -> pd.DataFrame:
     truth = pd.read_csv(clip.recording.path.with_suffix(".truth.csv")).add_prefix("true_")
     time_ms = frames["time_ms"].to_numpy()
     table = frames.join(truth).assign(name=clip.recording.name, ms=frame_offsets(time_ms) - time_ms)
-    return table.assign(hit=table["look"].replace("missing", "away") == table["true_look"])
+    # Either side is right for a look at the centre.
+    central = (table["true_look"] == "center") & table["look"].isin(_LOOKS[:2])
+    same = table["look"].replace("missing", "away") == table["true_look"]
+    return table.assign(hit=same | central)
 
 
 def shift_errors(table: pd.DataFrame) -> Iterator[float]:
@@ -100,7 +103,7 @@ def score_recording(table: pd.DataFrame) -> dict[str, float]:
 
 def calibration_error(frames: pd.DataFrame) -> float:
     """Give the expected calibration error of the top probability, in ten bins."""
-    frames = frames[(frames["look"] != "missing") & (frames["true_look"] != "missing")]
+    frames = frames[(frames["look"] != "missing") & frames["true_look"].isin(_LOOKS)]
     top = frames[[f"p_{look}" for look in _LOOKS]].max(axis=1)
     return (top - frames["hit"]).groupby(
         (top * 10).clip(upper=9).astype(int)
@@ -110,6 +113,7 @@ def calibration_error(frames: pd.DataFrame) -> float:
 def summarise(tables: list[pd.DataFrame]) -> dict[str, float]:
     scores, frames = pd.DataFrame(map(score_recording, tables)), pd.concat(tables)
     absent = frames[frames["true_look"] == "missing"]
+    central = frames.loc[frames["true_look"] == "center", ["p_left", "p_right"]]
     error = scores["preference"] - scores["true_preference"]
     shifts = np.array([error for table in tables for error in shift_errors(table)])
     return {
@@ -120,6 +124,7 @@ def summarise(tables: list[pd.DataFrame]) -> dict[str, float]:
         "median error of a shift's time, frames": np.median(shifts),
         "shifts within one frame": (shifts <= 1).mean(),
         "calibration error": calibration_error(frames),
+        "median probability of a look at the centre": central.max(axis=1).median(),
         "slope of estimated on true preference": np.polyfit(
             scores["true_preference"], scores["preference"], 1
         )[0],
@@ -131,7 +136,7 @@ def summarise(tables: list[pd.DataFrame]) -> dict[str, float]:
 
 
 def main() -> None:
-    clips = observe_all(Path(sys.argv[1]), Path(sys.argv[2]))
+    clips = observe_all(Path(sys.argv[1]), Path(sys.argv[2]), ObserverWithIrises())
     figures = {
         method: summarise([beside_truth(clip, code_by(method, clip)) for clip in clips])
         for method in METHODS

@@ -90,6 +90,8 @@ def test_its_models_code_new_videos():
     for model in ("lab", "network"):
         batch = lookwise.code_screen("infant.mp4", f"new/{model}", model=f"models/{model}.npz")
         assert batch.results[0].frames["p_left"].notna().any()
+    (plain,) = lookwise.code_screen("infant.mp4", "new/plain").results
+    assert (frames_of(Path("new/lab"))["look"] == plain.frames["look"]).mean() > 0.9
     batch = lookwise.code_room("ward/part2.json", "new/room", fps=10, model="models/room.npz")
     assert batch.results[0].gaze["gaze_x"].notna().any()
 

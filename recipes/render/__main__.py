@@ -19,6 +19,7 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--count", type=int, required=True)
         command.add_argument("-o", "--output", type=Path, required=True)
     stills.add_argument("--seed", type=int, default=0, choices=range(100), metavar="0..99")
+    stills.add_argument("--turned", action="store_true", help="heads in profile and beyond")
     recordings.add_argument("--seconds", type=float, default=40)
     recordings.add_argument("--harder", action="store_true", help="add sleep, glasses and more")
     demo = commands.add_parser("demo", help="the sample that ships in the package")
@@ -38,7 +39,7 @@ def main() -> None:
         render_demo(args.output)
         paths = iter([args.output])
     elif args.command == "stills":
-        paths = render_stills(args.output, args.split, args.count, args.seed)
+        paths = render_stills(args.output, args.split, args.count, args.seed, args.turned)
     else:
         paths = render_recordings(args.output, args.split, args.count, args.seconds, args.harder)
     for path in paths:

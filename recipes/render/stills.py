@@ -32,10 +32,14 @@ _GLASSES_SHARE = 0.12  # beside those who wear them for their age
 _LIGHT_SHARES = (0.42, 0.16, 0.12, 0.15, 0.15)
 
 
-def _draw_angles(rng: Random) -> tuple[tuple[float, float, float], tuple[float, float]]:
+def _draw_angles(
+    rng: Random, turned: bool
+) -> tuple[tuple[float, float, float], tuple[float, float]]:
     """Draw head and gaze. The eyes' angle in the head owes nothing to the head's own."""
     width = 1.0 if rng.random() < 0.6 else 2.2
     yaw, pitch = bounded_normal(rng, 14 * width, 55), bounded_normal(rng, 10 * width, 35)
+    if turned:
+        yaw = rng.choice([-1, 1]) * rng.uniform(45, 125)
     head = (yaw, pitch, bounded_normal(rng, 9, 25))
     eyes = direction(bounded_normal(rng, 19, 35), bounded_normal(rng, 12, 25))
     return head, angles(rotation(*head) @ eyes)
@@ -51,8 +55,8 @@ def _draw_occluder(rng: Random, person: Person) -> tuple[str, tuple[float, float
     return name, (rng.normal(0, 25), up, rng.normal(0, 35))
 
 
-def _draw_pose(rng: Random, person: Person, place: Array) -> Pose:
-    head, gaze = _draw_angles(rng)
+def _draw_pose(rng: Random, person: Person, place: Array, turned: bool) -> Pose:
+    head, gaze = _draw_angles(rng, turned)
     occluder, occluder_place = _draw_occluder(rng, person)
     expression = rng.random(4) * (rng.random(4) < (0.3, 0.35, 0.3, 0.15)) * (0.9, 0.4, 0.9, 0.8)
     squint = rng.normal(0, 0.28) + 0.7 * expression[0] - 0.4 * expression[2]
@@ -72,7 +76,7 @@ def _draw_pose(rng: Random, person: Person, place: Array) -> Pose:
     )
 
 
-def render_still(rng: Random, actor: Actor, room: Array) -> Frame:
+def render_still(rng: Random, actor: Actor, room: Array, turned: bool = False) -> Frame:
     """Draw one picture of a person: a crop from anywhere in a camera's view."""
     person = actor.person
     span_px, depth_mm = log_uniform(rng, 34, 108), log_uniform(rng, 330, 1300)
@@ -80,7 +84,7 @@ def render_still(rng: Random, actor: Actor, room: Array) -> Frame:
     off_axis = rng.normal(0, (0.16, 0.11)) * focal_px
     camera = Camera(SIZE_PX, SIZE_PX, focal_px, (off_axis[0], off_axis[1]))
     x, y = rng.normal((SIZE_PX / 2, SIZE_PX / 2 - 8), 5)
-    pose = _draw_pose(rng, person, camera.place(x, y, depth_mm))
+    pose = _draw_pose(rng, person, camera.place(x, y, depth_mm), turned)
     lighting = make_lighting(rng, str(rng.choice(LIGHTS, p=_LIGHT_SHARES)), person.skin)
     top, left = rng.integers(0, np.subtract(room.shape[:2], SIZE_PX))
     picture = light_room(rng, room[top : top + SIZE_PX, left : left + SIZE_PX], lighting)
@@ -95,27 +99,31 @@ def render_still(rng: Random, actor: Actor, room: Array) -> Frame:
     return capture(rng, picture, optics, lighting.noise), row
 
 
-def _shard_frames(rng: Random, split: str, first_person: int, count: int) -> Iterator[Frame]:
+def _shard_frames(
+    rng: Random, split: str, first_person: int, count: int, turned: bool
+) -> Iterator[Frame]:
     rooms = [make_room(rng, 640, 480) for _ in range(4)]
     for start in range(0, count, FRAMES_OF_PERSON):
         identity = split_identity(split, first_person + start // FRAMES_OF_PERSON)
         person = make_person(identity, variety=_VARIETY)
         actor = Actor(replace(person, glasses=person.glasses or rng.random() < _GLASSES_SHARE))
         for number in range(start, min(start + FRAMES_OF_PERSON, count)):
-            planes, row = render_still(rng, actor, rooms[number % len(rooms)])
+            planes, row = render_still(rng, actor, rooms[number % len(rooms)], turned)
             yield planes, row | {"time_ms": number * 1000 // _FPS}
 
 
-def render_stills(folder: Path, split: str, count: int, seed: int = 0) -> Iterator[Path]:
+def render_stills(
+    folder: Path, split: str, count: int, seed: int = 0, turned: bool = False
+) -> Iterator[Path]:
     """Write `count` pictures, and yield each shard when it is done.
 
-    Each seed from 0 to 99 brings its own people.
+    Each seed from 0 to 99 brings its own people. `turned` heads face 45 to 125° to a side.
     """
     for shard, start in enumerate(range(0, count, SHARD_FRAMES)):
         rng = np.random.default_rng([SPLITS.index(split), seed, shard, 2])
         path = folder / f"{split}-{seed}-{shard:04d}.{'webm' if shard % 4 == 3 else 'mp4'}"
         first_person = 50_000 * (seed + 1) + start // FRAMES_OF_PERSON
         options = encoder_options(path, (0.2 + shard * 0.618) % 1, stills=True)
-        frames = _shard_frames(rng, split, first_person, min(SHARD_FRAMES, count - start))
+        frames = _shard_frames(rng, split, first_person, min(SHARD_FRAMES, count - start), turned)
         write_video(path, frames, _FPS, options)
         yield path

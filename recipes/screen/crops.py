@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from lookwise.codes.arrays import Array
+from lookwise.codes.arrays import Array, Picture
 from lookwise.media.frames import read_frames
 from lookwise.media.index import VIDEO_SUFFIXES
 from lookwise.vision.crops import Square
@@ -18,14 +18,21 @@ from lookwise.vision.faces.finding import Face, look_closely
 from lookwise.vision.faces.measures import cut_eyes, measure_faces
 from lookwise.vision.faces.mesh import fit_mesh
 
-_FITTED_WITHIN = 0.25  # eye spans, between the mesh's eyes and the true ones
-_STRAY_SHARE = 0.04
+FITTED_WITHIN = 0.25  # eye spans, between the mesh's eyes and the true ones
+STRAY_SHARE = 0.04
 
 
 def rendered_videos(folder: Path) -> list[Path]:
     """List the videos whose truth lies beside them."""
     videos = (path for path in sorted(folder.iterdir()) if path.suffix in VIDEO_SUFFIXES)
     return [video for video in videos if video.with_suffix(".truth.csv").is_file()]
+
+
+def stray_face(random: np.random.Generator, picture: Picture, place: Square) -> Face:
+    """Fit a mesh beside a face, as if it had slid off, to learn what is no face."""
+    x, y = random.normal((place.x, place.y), 0.46 * place.side)
+    stray = Square(x, y, place.side * random.uniform(0.5, 1.2), random.normal(0, 0.7))
+    return Face(fit_mesh(picture, stray))
 
 
 def cut_shard(video: Path) -> dict[str, Array]:
@@ -36,13 +43,11 @@ def cut_shard(video: Path) -> dict[str, Array]:
         span = true.eye_span_px
         place = Square(true.eye_x, true.eye_y + 0.3 * span, 2.6 * span)
         faces = [look_closely(frame.picture, place, 0.0)]
-        if random.random() < _STRAY_SHARE:  # a mesh that has slid off the face, to learn `fitted`
-            x, y = random.normal((place.x, place.y), 1.2 * span)
-            stray = Square(x, y, place.side * random.uniform(0.5, 1.2), random.normal(0, 0.7))
-            faces.append(Face(fit_mesh(frame.picture, stray)))
+        if random.random() < STRAY_SHARE:
+            faces.append(stray_face(random, frame.picture, place))
         for face in filter(None, faces):
             eyes = face.mesh.points[[33, 133, 263, 362], :2].mean(axis=0)
-            fitted = np.hypot(*(eyes - (true.eye_x, true.eye_y))) < _FITTED_WITHIN * span
+            fitted = np.hypot(*(eyes - (true.eye_x, true.eye_y))) < FITTED_WITHIN * span
             found.append(face)
             eye_crops.append(cut_eyes(frame.grey, face.mesh))
             on_face.append(fitted)

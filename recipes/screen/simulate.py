@@ -29,7 +29,10 @@ def track_of(gaze_deg: Array, sd_deg: float = 3.0, frame_ms: float = _FRAME_MS) 
         gaze_deg=gaze_deg,
         gaze_sd_deg=present * (sd_deg, 1.5 * sd_deg),
         features=np.zeros((count, 0)),
+        openness=present[:, 0] * 0.9,
+        turned=present[:, 0] * 0,
         shut=np.zeros(count, bool),
+        frozen=np.zeros(count, bool),
         displaced=np.zeros(count, bool),
         vacated=np.zeros(count, bool),
     )

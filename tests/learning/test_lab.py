@@ -130,7 +130,6 @@ def test_a_model_file_is_plain_data_that_round_trips(saved):
     [
         ({"format_version": 99}, "Upgrade"),
         ({"format": "lookwise room model"}, "it is a lookwise room model"),
-        ({"gaze_network": "0"}, "another version"),
         ({"layout": "single"}, "--layout single"),
         ({"mirrored": True}, "--not-mirrored"),
         ({"prior": {"side_deg": -1}}, "not positive"),

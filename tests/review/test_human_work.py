@@ -56,11 +56,11 @@ def test_a_rerun_keeps_edits_and_gives_the_same_tables(serve, results):
 
 
 def test_the_coder_learns_from_a_correction_and_leaves_accepted_looks_alone(serve, results):
-    coder, before = Coder(serve(results)), frames_of(results)
+    coder, before = Coder(serve(results)), run_of(results)["calibration"]
     coder.code("left", 165, 180, kind="accept")
     coder.code("away", 54, 102)  # as if what the machine took for the right stimulus were a toy
     after = frames_of(applied(results))
-    assert after["p_away"][205:].sum() > before["p_away"][205:].sum()
+    assert run_of(results)["calibration"]["side_deg"] < before["side_deg"] - 1
     assert set(after["look"][165:180]) == {"left"}
 
 

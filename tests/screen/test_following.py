@@ -50,12 +50,12 @@ def test_a_glance_of_one_frame_is_seen_wherever_it_falls_in_a_stride(tmp_path, f
 
 
 def test_clutter_that_looks_young_does_not_displace_a_clear_older_face():
-    def tracklet(maturity, precision, seconds, standing):
-        return Tracklet(np.arange(9), maturity, precision, np.zeros(2), 100, seconds, standing)
+    def tracklet(youth, seconds, standing):
+        return Tracklet(np.arange(9), youth, np.zeros(2), 100, seconds, standing)
 
-    older, clutter = tracklet(2.6, 400, 70, 9.5), tracklet(1.7, 0.01, 0.02, 6.6)
+    older, clutter = tracklet(-3, 70, 9.5), tracklet(9, 0.02, 6.6)
     assert youngest([clutter, older]) is older
-    infant = tracklet(0.8, 5, 1, 9)
+    infant = tracklet(8, 1, 9)
     assert youngest([clutter, older, infant]) is infant
 
 

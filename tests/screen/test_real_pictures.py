@@ -1,5 +1,7 @@
 """`screen` on real faces."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pandas as pd
@@ -8,6 +10,8 @@ from videos import rewrite, write
 
 import lookwise
 from lookwise.media.frames import read_frames
+from lookwise.screen.visit import Clip, ScreenSettings, code_visit
+from lookwise.vision.observations import read_observations
 
 
 def frames_of(inputs, out, **options):
@@ -68,7 +72,8 @@ def test_the_eyes_give_the_angle_and_the_side(shared, tmp_path):
 
 def test_adults_who_look_into_the_camera_are_on_the_screen(shared, tmp_path):
     frames = frames_of(shared / "london-faces", tmp_path, stills=True)
-    assert frames["gaze_yaw_deg"].std() <= 2
+    assert frames["gaze_yaw_deg"].std(skipna=False) <= 2
+    assert abs(frames["gaze_pitch_deg"].mean()) <= 3
     assert frames["look"].isin(["left", "right"]).mean() >= 0.95
 
 
@@ -98,3 +103,23 @@ def test_the_infant_is_chosen_beside_a_larger_adult(backlit, adult, tmp_path):
     pairs = zip(read_frames(backlit), adult, strict=False)
     video = write(tmp_path / "a.mp4", [np.hstack([grown, frame.picture]) for frame, grown in pairs])
     assert (centre_of(frames_of(video, tmp_path))[:, 0] > 640).all()
+
+
+def test_shut_eyes_are_no_look(shared, tmp_path):
+    photos = sorted((shared / "closed-eyes").iterdir())[::4]
+    assert (frames_of(photos, tmp_path)["look"] == "away").mean() >= 0.95
+
+
+def test_heads_in_profile_or_bowed_are_away(shared, tmp_path):
+    names = ["+90_+00", "-90_+00", "+75_-30", "-60_+30", "+00_-60", "+00_+60"]
+    photos = [shared / f"head-poses/images/p02_{name}.jpg" for name in names]
+    assert set(frames_of(photos, tmp_path)["look"]) == {"away"}
+
+
+def test_an_adult_alone_is_said_to_be_one_and_is_no_infant(adult, tmp_path):
+    (result,) = lookwise.code_screen(write(tmp_path / "a.mp4", adult[:20]), tmp_path).results
+    assert result.participant == result.recording.result.run().participant == "adult"
+    clip = Clip(result.recording, read_observations(result.recording.result.observations))
+    for age_years, reason in ((1, "no child"), (30, "")):
+        (coded,) = code_visit([replace(clip, age_years=age_years)], ScreenSettings())
+        assert set(coded.frames["reason"]) == {reason}

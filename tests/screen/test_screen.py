@@ -29,7 +29,7 @@ def out(tmp_path_factory, cli):
     folder = tmp_path_factory.mktemp("screen")
     result = cli("screen", SAMPLE, "-o", folder, "--overlay", "--workers", 2)
     assert result.exit_code == 0
-    assert "participant's" in result.output
+    assert "participant's" in result.output and "looks like a child's" in result.output
     return folder
 
 
@@ -144,3 +144,11 @@ def test_progress_rises_to_the_whole(tmp_path):
     lookwise.code_screen(SAMPLE, tmp_path, progress=lambda name, share: shares.append(share))
     assert shares == sorted(shares)
     assert (len(set(shares)) >= 3, shares[-1]) == (True, pytest.approx(1))
+
+
+def test_a_frozen_picture_is_missing_and_repeated_frames_are_not(pictures, tmp_path):
+    thrice = [picture for picture in pictures[:45:3] for _ in range(3)]
+    shown = thrice + [pictures[10]] * 60 + pictures[25:45]
+    frames = frames_of(write(tmp_path / "a.mp4", shown, np.arange(125) * 33), tmp_path)
+    assert set(frames["look"][:45]) == set(frames["look"][105:]) == {"left"}
+    assert set(frames["reason"][50:105]) == {"frozen"}

@@ -31,6 +31,11 @@ if TYPE_CHECKING:
     from lookwise.screen.tables import ScreenResult
 
 commands = typer.Typer()
+_WHOSE_FACE = {
+    "child": "The face looks like a child's. ",
+    "adult": "The face looks like an adult's. ",
+    None: "",
+}
 _MOST_LISTED = 20
 
 
@@ -133,9 +138,13 @@ def summarise(results: "Sequence[ScreenResult]") -> None:
         spent = (looks["offset_ms"] - looks["onset_ms"]).groupby(looks["target"]).sum()
         shares = ", ".join(f"{look} {ms / spent.sum():.0%}" for look, ms in spent.items())
         why = f" ({'; '.join(quality.reasons)})" if quality.reasons else ""
-        typer.echo(f"{result.recording.name}: {shares}. Quality: {quality.verdict}{why}")
+        verdict = f"Quality: {quality.verdict}{why}"
+        typer.echo(f"{result.recording.name}: {shares}. {_WHOSE_FACE[result.participant]}{verdict}")
     if len(listed) < len(results):
         typer.echo(f"The quality of the other {len(results) - len(listed)} is good.")
+    adults = [result.recording.name for result in results if result.participant == "adult"]
+    if adults and len(listed) < len(results):
+        typer.echo(f"The face looks like an adult's in {len(adults)}, such as {adults[0]}.")
     if results:
         states = " or ".join(sorted({result.mirroring.state for result in results}))
         typer.echo(f"Left and right are the participant's. Mirrored: {states}.")

@@ -12,6 +12,7 @@ from lookwise.formats.lookit_names import VideoName, recording_name
 from lookwise.formats.model import ReadOptions
 from lookwise.lookit.download import Member
 from lookwise.lookit.plan import Plan
+from lookwise.lookit.responses import number
 from lookwise.lookit.spans import EXCLUDING, Span
 from lookwise.parallel.batch import Work
 from lookwise.results.files import sha256_of
@@ -103,6 +104,8 @@ def code_response(
             seen[video] = recording, _watch(recording, member, settings, part)
         except InputError as error:
             failures[video] = error
+    age_days = number(plan.response.about.get("age_rounded_days"))
+    age_years = round(age_days / 365.25, 2) if age_days >= 0 else None
     visit, stems = [], [video.stem for video in seen]
     for video, (recording, observations) in seen.items():
         source = Source(**observations.identity)
@@ -110,7 +113,7 @@ def code_response(
             span for span in plan.targets if span.video == video and settings.layout == "sides"
         ]
         known = _known_moments(targets, source.first_frame_offset_ms or 0)
-        options = ScreenOptions(settings=settings, known=known)
+        options = ScreenOptions(settings=settings, known=known, age_years=age_years)
         options = coding.added_to(options, recording, observations)
         visit.append(
             Watched(recording, observations, recording.settings("screen", source, options, stems))

@@ -203,6 +203,8 @@ class Run(Record):
     models: dict[str, str] = {}
     settings: SettingsUsed = Field(default_factory=SettingsUsed)
     sides: Sides | Literal["image"] = "image"
+    participant: Literal["child", "adult"] | None = None
+    """Whose face the one that `screen` chose seems to be."""
     calibration: dict[str, Any] = {}
     calibration_check: CalibrationCheck | None = None
     quality: Verdict = Field(default_factory=Verdict)

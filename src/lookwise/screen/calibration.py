@@ -28,14 +28,24 @@ CODED = 4
 
 # Lookit centres its stimuli at 20% and 80% of the width of a screen of about 16:10.
 _HALF_WIDTH_PER_SIDE, _HALF_HEIGHT_PER_SIDE = 1 / 0.6, 1.05
-_AWAY_SD = (28.0, 22.0)
+# The network reads a change of pitch at about two thirds of its size, so in coding the screen is
+# taken as that much lower, unless the participant's looks spread further.
+_PITCH_GAIN, _HALF_HEIGHT_PER_SCATTER = 0.62, 2.4
 # The share of looks at the screen that land on a stimulus, and their spread in sides. Fitting
 # takes them as tight, so that stray places cannot pull it. Coding takes them as loose.
-_FITTING, _CODING = (0.98, 0.14), (0.85, 0.25)
+_FITTING, _CODING = (0.98, 0.14), (0.9, 0.25)
 _ONE_STIMULUS = (0.3, 0.45)  # it may fill the screen
+_CENTRAL_SHARE = 0.08  # of looks at the screen: they land between the sides, and tell for neither
+_AWAY_SD = (28.0, 22.0)
+# Beside those, this many again go to the keyboard or the hands, about so far under the screen.
+_BELOW_SHARE, _BELOW_DEG = 0.5, 6.0
 # The network's spread includes each face's constant error in pitch, which a fit takes out. What is
 # left is under this share in nine of ten validation recordings.
-_LEFT_BY_A_FIT = (1.0, 0.6)
+_LEFT_BY_A_FIT = (1.0, 0.35)
+
+_USUAL_OPENNESS = 0.7  # a quantile, which holds for a child who mostly looks down
+_LEAST_OPENNESS = 0.65
+_ONE_SD_APART = (0.6, 0.9)  # quantiles of a normal curve
 
 _MOST_SAMPLES = 200
 _PLACE_DEG = 4.0
@@ -53,7 +63,7 @@ class Prior:
     boundary_sd_deg: float = 2.2
     side_deg: float = 11.0
     log_side_sd: float = 0.24
-    pitch_deg: float = -8.0
+    pitch_deg: float = -9.0
     pitch_sd_deg: float = 6.0
 
     def grid(self) -> tuple[tuple[Floats, Floats, Floats], Floats]:
@@ -76,15 +86,16 @@ class Prior:
 
     def screen(self, layout: Layout) -> "Screen":
         """Give the screen for pictures that allow no fit."""
-        if self == LAPTOP:
-            return _UNFITTED.screen(layout)
+        if self.side_deg == LAPTOP.side_deg:  # nothing rules out a desktop monitor
+            wider = Prior(
+                side_deg=15.0, log_side_sd=0.35, pitch_deg=self.pitch_deg - 2, pitch_sd_deg=9.0
+            )
+            return replace(wider, boundary_deg=self.boundary_deg).screen(layout)
         spreads = (self.boundary_sd_deg, self.side_deg * self.log_side_sd, self.pitch_sd_deg)
         return Screen(layout, self.boundary_deg, self.side_deg, self.pitch_deg, *spreads)
 
 
 LAPTOP = Prior()
-# With no fit, nothing rules out a desktop monitor, or takes out a face's own error in pitch.
-_UNFITTED = Prior(side_deg=15.0, log_side_sd=0.35, pitch_deg=-4.0, pitch_sd_deg=9.0)
 
 
 @dataclass(frozen=True)
@@ -101,6 +112,10 @@ class Screen:
     pitch_sd_deg: float
     eye_span_share: float | None = None
     """The face's usual size, as a share of the picture's longer side."""
+    scatter_deg: float = 6.0
+    """How far this participant's looks at the screen spread up and down."""
+    openness: float = 0.8
+    """How far this participant's eyes are usually open. The default suits narrow eyes."""
 
     def aim(self, track: FaceTrack) -> tuple[Floats, Floats]:
         """Give the gaze and its spread as they would be from the usual distance."""
@@ -118,9 +133,19 @@ class Screen:
             sd = sd * _LEFT_BY_A_FIT
         unsure = np.hypot(sd, (self.boundary_sd_deg, self.pitch_sd_deg))
         where = (self.boundary_deg, self.side_deg, self.pitch_deg)
-        return np.column_stack(
-            _densities(gaze, unsure, self.layout, *where, _CODING, self.side_sd_deg)[:3]
+        shown = _HALF_HEIGHT_PER_SCATTER * self.scatter_deg / _HALF_HEIGHT_PER_SIDE / self.side_deg
+        left, right, away, centre = _densities(
+            gaze,
+            unsure,
+            self.layout,
+            *where,
+            _CODING,
+            self.side_sd_deg,
+            max(shown, _PITCH_GAIN),
+            _BELOW_SHARE,
         )
+        central = _CENTRAL_SHARE * centre
+        return np.column_stack([left + central, right + central, away])
 
 
 def calibrate(
@@ -139,17 +164,18 @@ def calibrate(
         return prior.screen(layout)
     span = float(np.median(np.concatenate([_span_share(track) for track in tracks])[usable]))
     aims = [replace(prior.screen(layout), eye_span_share=span).aim(track) for track in tracks]
-    gaze, sd = (np.concatenate(parts)[usable] for parts in zip(*aims, strict=True))
+    every, sd = (np.concatenate(parts)[usable] for parts in zip(*aims, strict=True))
     lengths = np.concatenate([frame_offsets(track.time_ms) - track.time_ms for track in tracks])
-    told = np.concatenate(known)[usable] if known else np.full(len(gaze), UNKNOWN)
-    picks, weights = _sample_places(gaze, lengths[usable] / 1000, told)
-    gaze, sd, told = gaze[picks].astype(np.float32), sd[picks].astype(np.float32), told[picks]
+    told = np.concatenate(known)[usable] if known else np.full(len(every), UNKNOWN)
+    not_away = every[told != CODED + AWAY]
+    picks, weights = _sample_places(every, lengths[usable] / 1000, told)
+    gaze, sd, told = every[picks].astype(np.float32), sd[picks].astype(np.float32), told[picks]
 
     grid, log_prior = prior.grid()
     boundary, side, pitch = (axis[..., None].astype(np.float32) for axis in grid)
-    densities = _densities(gaze, sd, layout, boundary, side, pitch, _FITTING)
     trust = np.select([told >= CODED, told != UNKNOWN], [_CODED_RIGHT, _FOLLOWS_TARGET])[:, None]
     shares = ((1 - trust) * _USUAL_SHARES + trust * np.eye(4)[told % CODED]).astype(np.float32)
+    densities = _densities(gaze, sd, layout, boundary, side, pitch, _FITTING)
     mixture = sum(share * density for share, density in zip(shares.T, densities, strict=True))
     log_odds = np.log(mixture) @ weights + log_prior
     posterior = np.exp(log_odds - log_odds.max())
@@ -162,7 +188,24 @@ def calibrate(
     means, sds = zip(*map(estimate, grid), strict=True)
     # Looks at one small stimulus are no sign that the screen is small.
     side_deg = max(means[1], prior.side_deg) if layout == "single" else means[1]
-    return Screen(layout, means[0], side_deg, means[2], sds[0], sds[1], sds[2], span)
+    screen = Screen(layout, means[0], side_deg, means[2], sds[0], sds[1], sds[2], span)
+    openness = np.concatenate([track.openness for track in tracks])[usable]
+    usual = max(float(np.quantile(openness, _USUAL_OPENNESS)), _LEAST_OPENNESS)
+    return _with_scatter(replace(screen, openness=usual), not_away)
+
+
+def _with_scatter(screen: Screen, gaze: Floats) -> Screen:
+    """Measure the upper looks at the screen alone, since looks just under it mix with the lower.
+
+    If even those lie under the screen's middle, the prior has held it too high.
+    """
+    x, y = (gaze - (screen.boundary_deg, screen.pitch_deg)).T / screen.side_deg
+    near = (np.abs(x) < _HALF_WIDTH_PER_SIDE) & (np.abs(y) < 1.2 * _HALF_HEIGHT_PER_SIDE)
+    if not near.any():
+        return screen
+    middle, upper = np.quantile(y[near], _ONE_SD_APART) * screen.side_deg
+    pitch_deg = screen.pitch_deg + float(np.clip(middle, -screen.pitch_sd_deg, 0))
+    return replace(screen, pitch_deg=pitch_deg, scatter_deg=float(upper - middle))
 
 
 def _span_share(track: FaceTrack) -> Floats:
@@ -199,17 +242,19 @@ def _densities(
     pitch: Array | float,
     fixations: tuple[float, float],
     side_sd: float = 0.0,
+    tall: float = 1.0,
+    below_share: float = 0.0,
 ) -> tuple[Array, Array, Array, Array]:
     """Give the density of gaze for a look at image left, at image right, away, and the centre."""
     on_stimulus, scatter = _ONE_STIMULUS if layout == "single" else fixations
     x, y, (sd_x, sd_y) = gaze[:, 0] - boundary, gaze[:, 1] - pitch, sd.T
-    half_width, half_height = _HALF_WIDTH_PER_SIDE * side, _HALF_HEIGHT_PER_SIDE * side
+    half_width, half_height = _HALF_WIDTH_PER_SIDE * side, tall * _HALF_HEIGHT_PER_SIDE * side
     edge_sd = np.hypot(sd_x, _HALF_WIDTH_PER_SIDE * side_sd)
     within_x = _step(x + half_width, edge_sd) * _step(half_width - x, edge_sd)
     within = within_x * (_step(y + half_height, sd_y) * _step(half_height - y, sd_y))
     anywhere = (1 - on_stimulus) * within / (2 * half_width * half_height)
     spread_x = np.hypot(sd_x, scatter * side)
-    height = on_stimulus * _bell(y, np.hypot(sd_y, scatter * side))
+    height = on_stimulus * _bell(y, np.hypot(sd_y, tall * scatter * side))
     centre = _bell(x, spread_x) * height
     rightward = _step(x, sd_x)
     if layout == "single":
@@ -219,7 +264,9 @@ def _densities(
         left = _bell(x + side, spread_x) * height + anywhere * (1 - rightward)
         right = _bell(x - side, spread_x) * height + anywhere * rightward
     broad = _bell(gaze[:, 0], _AWAY_SD[0]) * _bell(gaze[:, 1] + 10, _AWAY_SD[1])
-    return left, right, broad * (1.002 - within), centre
+    below = _bell(x, half_width) * _bell(y + half_height + _BELOW_DEG, _BELOW_DEG)
+    away = broad + below_share * below
+    return left, right, away * (1.002 - within), centre
 
 
 # Logistic curves: their tails suit an estimate that is now and then far out.

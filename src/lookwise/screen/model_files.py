@@ -29,6 +29,7 @@ _CORRECTION = ("centre", "weights", "bias")
 class _LabNumbers(Record):
     prior: Prior
     time_model: TimeModel
+    gaze_network: str
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def save_model(
         about |= {"kind": "network", "region": model.region, "size": model.size}
         arrays = {"onnx": np.frombuffer(model.onnx, np.uint8)}
     else:
-        about |= {"kind": "lab", "gaze_network": face_models()["gaze"]}
+        about |= {"kind": "lab", "gaze_network": model.gaze_network or face_models()["gaze"]}
         about |= {"prior": asdict(model.prior), "time_model": asdict(model.time_model)}
         arrays = {} if model.correction is None else asdict(model.correction)
     FORMAT.write(path, about, arrays)
@@ -73,9 +74,6 @@ def load_model(path: Path) -> ModelFile:
     if not path.is_file():
         raise UsageError(f"{path}: no such model. {FORMAT.remedy}.")
     with FORMAT.read(path) as (about, arrays):
-        if about["kind"] == "lab" and about["gaze_network"] != face_models()["gaze"]:
-            cause = "it was fitted to the gaze network of another version of lookwise"
-            raise InputError(path, cause, "Run `lookwise train screen` again")
         model = _lab_model(about, arrays) if about["kind"] == "lab" else _network(about, arrays)
         return ModelFile(path, model, about["layout"], about["mirrored"])
 
@@ -94,9 +92,8 @@ def _lab_model(about: dict[str, Any], arrays: dict[str, Array]) -> LabModel:
         raise ValueError("a spread or power is far too large")
     if not all(0 <= chance <= 1 for chance in (time.side_to_away, *time.unseen_away)):
         raise ValueError("a chance is not from 0 to 1")
-    return LabModel(
-        prior, time, Correction(*map(arrays.__getitem__, _CORRECTION)) if arrays else None
-    )
+    correction = Correction(*map(arrays.__getitem__, _CORRECTION)) if arrays else None
+    return LabModel(prior, time, correction, numbers.gaze_network)
 
 
 def _network(about: dict[str, Any], arrays: dict[str, Array]) -> CropNetwork:

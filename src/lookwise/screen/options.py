@@ -42,3 +42,5 @@ class ScreenOptions(Record):
     labels: Labels | None = None
     model: ModelCopy | None = None
     known: list[KnownMoment] = []
+    age_years: float | None = None
+    """The participant's, where a study's data give it."""

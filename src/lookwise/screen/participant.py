@@ -8,21 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookwise.codes.arrays import Floats, Ints, rows_of
-from lookwise.screen.maturity import ADULT, estimate_maturity
+from lookwise.screen.maturity import ADULT_YOUTH, OTHER_PERSON, youth_of
 from lookwise.vision.faces.finding import CONFIRMED
 from lookwise.vision.observations import Observations
 
 _LINK_MS = 300
-_LINK_REACH = 0.6  # face widths
-_LINK_LOG_SIZE = 0.4
-_INDEPENDENT_MS = 500  # a face's errors last about this long
-_LASTING_SD = 0.3  # of maturity: the part of the error that no number of frames removes
-_SAME_PERSON = 0.7  # of maturity
-_OTHER_PERSON = 1.4
-_SMALL_CHILD = 1.5
-_LASTING_S, _LEAST_CLEAR_S = 3.0, 0.5
-_HOME_REACH = 0.9  # face widths
-_HOME_LOG_SIZE = 0.4
+_LINK_REACH, _HOME_REACH = 0.6, 0.9  # face widths: from frame to frame, and of a sitter's place
+_LOG_SIZE_REACH = 0.4
+_INDEPENDENT_S = 0.5  # a face's errors last about this long
+_LASTING_S = 3.0
 _STILL_AS_A_PICTURE = 0.012  # face widths
 
 
@@ -42,9 +36,7 @@ class Tracklet:
 
     rows: Ints
     """Its rows among the candidates."""
-    maturity: float
-    precision: float
-    """How much its frames say about its maturity, as one over a variance."""
+    youth: float
     centre: Floats
     size: float
     seconds: float
@@ -53,13 +45,14 @@ class Tracklet:
     """Log odds, from its place, size and liveliness alone, that it is the participant."""
 
     @property
-    def maturity_variance(self) -> float:
-        return _LASTING_SD**2 + 1 / self.precision
+    def sureness(self) -> float:
+        """How far its youth can be trusted, from 0 for a glimpse to 1 for a long, clear view."""
+        return self.seconds / (self.seconds + _INDEPENDENT_S / 2)
 
     def distance(self, centre: Floats, size: float) -> float:
         """Give how far it is from a usual place and size, where 1 is as far as a sitter strays."""
         moved = math.dist(self.centre, centre) / size / _HOME_REACH
-        return math.hypot(moved, math.log(self.size / size) / _HOME_LOG_SIZE)
+        return math.hypot(moved, math.log(self.size / size) / _LOG_SIZE_REACH)
 
 
 def find_tracklets(seen: Observations, stills: bool) -> list[Tracklet]:
@@ -69,49 +62,44 @@ def find_tracklets(seen: Observations, stills: bool) -> list[Tracklet]:
     box, frame, time_ms = faces["box"].astype(float), faces["frame"], seen.time_ms
     centre, size = box[:, :2] + box[:, 2:] / 2, np.sqrt(box[:, 2] * box[:, 3])
     alone = stills or len(time_ms) == 1
-    frame_ms = _INDEPENDENT_MS if alone else min(np.median(np.diff(time_ms)), _INDEPENDENT_MS)
+    frame_s = _INDEPENDENT_S if alone else np.diff(time_ms).clip(1, 1000 * _INDEPENDENT_S) / 1000
     clear = faces["fitted"] * (faces["presence"] >= CONFIRMED)
-    maturity, sd = estimate_maturity(faces)
-    precision = (clear + 1e-3) / sd**2 * max(frame_ms, 1) / _INDEPENDENT_MS
+    clear_s, youth = (clear + 1e-3) * np.median(frame_s), youth_of(faces)
     off_centre = np.hypot(*(centre / seen.frames["size"][frame] - (0.5, 0.55)).T)
     standing = np.log(clear + 0.05) + 2 * np.log(size) - (off_centre / 0.3) ** 2
 
     def summarise(rows: Ints) -> Tracklet:
-        weights = clear[rows] + 1e-3
-        seconds = float(clear[rows].sum() * frame_ms / 1000)
+        weights, seconds = clear_s[rows], float(clear_s[rows].sum())
         width = float(np.median(size[rows]))
         lifeless = (
             seconds > _LASTING_S and centre[rows].std(axis=0).max() < _STILL_AS_A_PICTURE * width
         )
         return Tracklet(
             rows,
-            float(np.average(maturity[rows], weights=precision[rows])),
-            float(precision[rows].sum()),
+            float(np.average(youth[rows], weights=weights)),
             np.median(centre[rows], axis=0),
             width,
             seconds,
-            float(np.average(standing[rows], weights=weights)) - 8 * bool(lifeless),
+            float(np.average(standing[rows], weights=weights)) - 3 * OTHER_PERSON * bool(lifeless),
         )
 
     if alone:
         return [summarise(np.array([row])) for row in range(len(frame))]
     chains = _link(np.column_stack([time_ms[frame], centre, size]))
-    return [summarise(rows) for chain in chains for rows in _split(chain, maturity, precision)]
+    return [summarise(rows) for chain in chains for rows in _split(chain, youth, clear_s)]
 
 
 def youngest(tracklets: Sequence[Tracklet]) -> Tracklet | None:
     """Give the tracklet that most surely shows the participant."""
 
     def odds(tracklet: Tracklet) -> float:
-        # Proportions tell a small child from an adult well, and from an older child less well.
-        beyond = (tracklet.maturity - _SMALL_CHILD) / math.sqrt(2 * tracklet.maturity_variance)
-        youth = math.log(math.erfc(beyond) + 1e-30) - 2 * tracklet.maturity
-        return youth + tracklet.standing + math.log(min(tracklet.seconds, 5) + 0.01)
+        seen = math.log(min(tracklet.seconds, 5) + 0.01)
+        return tracklet.youth * tracklet.sureness + tracklet.standing + seen
 
     # Clutter can pass for a glimpse of a face, of any age. Beside a clear face it has no say.
-    lasting = any(tracklet.seconds >= _LASTING_S for tracklet in tracklets)
-    seen = [tracklet for tracklet in tracklets if tracklet.seconds >= _LEAST_CLEAR_S * lasting]
-    return max(seen, key=odds, default=None)
+    if any(tracklet.seconds >= _LASTING_S for tracklet in tracklets):
+        tracklets = [tracklet for tracklet in tracklets if tracklet.seconds >= _INDEPENDENT_S]
+    return max(tracklets, key=odds, default=None)
 
 
 def hinted(seen: Observations, tracklets: Sequence[Tracklet], hint: FaceHint) -> Tracklet | None:
@@ -126,29 +114,31 @@ def hinted(seen: Observations, tracklets: Sequence[Tracklet], hint: FaceHint) ->
     return best if hits[best.rows].any() else None
 
 
-def typical_maturity(tracklets: Sequence[Tracklet], anchor: Tracklet) -> float:
-    """Give the participant's maturity from all the tracklets that resemble the anchor."""
-    values, weights = np.array([(item.maturity, item.precision) for item in tracklets]).T
-    maturity = anchor.maturity
+def typical_youth(tracklets: Sequence[Tracklet], anchor: Tracklet) -> float:
+    """Give the participant's youth from all the tracklets that resemble the anchor."""
+    values, weights = np.array([(item.youth, item.seconds) for item in tracklets]).T
+    youth = anchor.youth
     for _ in range(3):
-        alike = np.abs(values - maturity) < _SAME_PERSON
-        maturity = float(np.average(values[alike], weights=weights[alike]))
-    return maturity
+        alike = np.abs(values - youth) < OTHER_PERSON / 2
+        youth = float(np.average(values[alike], weights=weights[alike]))
+    return youth
 
 
 def choose_rows(
-    seen: Observations, tracklets: Sequence[Tracklet], maturity: float, named: Tracklet | None
+    seen: Observations, tracklets: Sequence[Tracklet], youth: float, named: Tracklet | None
 ) -> Ints:
     """Give each frame's row of the participant's face among the candidates, or -1."""
     chosen = np.full(len(seen.time_ms), -1)
 
     def by_age(tracklet: Tracklet) -> float:
         """Log odds that it is the participant, and not someone of a clearly different age."""
-        gap = tracklet.maturity - maturity
-        if named is None and maturity > ADULT:  # with no child about, any adult may be the one
-            gap = 0.0
-        gap = abs(gap) if named else max(gap, 0.0)
-        return _OTHER_PERSON * (_OTHER_PERSON * 0.6 - gap) / tracklet.maturity_variance
+        if named is not None:
+            margin = OTHER_PERSON - abs(tracklet.youth - youth)
+        elif youth > 0:
+            margin = tracklet.youth - (youth + ADULT_YOUTH) / 2
+        else:  # with no child about, any adult may be the one
+            margin = OTHER_PERSON
+        return margin * tracklet.sureness
 
     anchor = named or youngest([item for item in tracklets if by_age(item) > 0])
     if anchor is None:
@@ -168,7 +158,8 @@ def choose_rows(
         free = chosen[frames] < 0
         own = tracklet.distance(home, size)
         if free.mean() < 0.5 or (~free).sum() > 30:  # seen beside the participant: someone else
-            others += [tracklet] * (tracklet.seconds >= 1 and own > 0.7)
+            if tracklet.seconds >= 1 and own > 0.7:
+                others.append(tracklet)
         elif tracklet is anchor or (
             odds(tracklet) > 0 and all(_distance(tracklet, other) > own for other in others[:50])
         ):
@@ -197,7 +188,7 @@ def _link(faces: Floats) -> list[Ints]:
         for chain in live:
             last_ms, last_x, last_y, last_size = chain.last
             step = math.hypot(x - last_x, y - last_y)
-            alike = abs(math.log(size / last_size)) < _LINK_LOG_SIZE
+            alike = abs(math.log(size / last_size)) < _LOG_SIZE_REACH
             if last_ms < now_ms and step < reach and alike:
                 reach, nearest = step, chain
         if nearest is None:
@@ -208,15 +199,15 @@ def _link(faces: Floats) -> list[Ints]:
     return [np.array(chain.rows) for chain in chains]
 
 
-def _split(rows: Ints, maturity: Floats, precision: Floats) -> Iterator[Ints]:
+def _split(rows: Ints, youth: Floats, clear_s: Floats) -> Iterator[Ints]:
     """Cut a chain where the face's age jumps, as when a parent moves into the child's place."""
-    weight, total = np.cumsum(precision[rows]), np.cumsum((precision * maturity)[rows])
-    before, after = weight[:-1], np.maximum(weight[-1] - weight[:-1], 1e-12)
+    seconds, total = np.cumsum(clear_s[rows]), np.cumsum((clear_s * youth)[rows])
+    before, after = seconds[:-1], np.maximum(seconds[-1] - seconds[:-1], 1e-12)
     jump = np.abs(total[:-1] / before - (total[-1] - total[:-1]) / after)
-    surprise = jump / np.sqrt(1 / before + 1 / after)
+    surprise = jump / np.sqrt(_INDEPENDENT_S * (1 / before + 1 / after))
     cut = int(surprise.argmax()) if len(surprise) else None
-    if cut is None or surprise[cut] < 3 or jump[cut] < _OTHER_PERSON * 0.6:
+    if cut is None or min(surprise[cut], jump[cut]) < OTHER_PERSON:
         yield rows
     else:
-        yield from _split(rows[: cut + 1], maturity, precision)
-        yield from _split(rows[cut + 1 :], maturity, precision)
+        yield from _split(rows[: cut + 1], youth, clear_s)
+        yield from _split(rows[cut + 1 :], youth, clear_s)

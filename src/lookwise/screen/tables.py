@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,10 @@ from lookwise.vision.observations import Observations, read_observations
 
 _CHANCES = "chances.npy"
 """Among the observations: what a trained network read in each frame."""
+_OTHER_NETWORK = (
+    "The model was fitted to another version's gaze network, so only its screen and its look "
+    "lengths are used. Run `lookwise train screen` again to get the rest back."
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,8 @@ class ScreenResult:
     warnings: list[str]
     kept: list[str] = field(default_factory=list)
     """The options that were remembered from an earlier run."""
+    participant: Literal["child", "adult"] | None = None
+    """Whose face the chosen one seems to be."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +75,7 @@ class Watched:
             labels=None if options.labels is None else options.labels.table(),
             chances=np.load(result.observations / _CHANCES) if has_chances else None,
             human=HumanWork(result.journal(self.settings)),
+            age_years=options.age_years,
         )
 
 
@@ -106,20 +114,29 @@ def write_visit(visit: Sequence[Watched]) -> list[ScreenResult]:
             models=clip.seen.models | models,
             settings=SettingsUsed(**asdict(used)),
             sides=Sides.of(mirroring),
+            participant=coded.looks_like,
             calibration=asdict(coded.screen),
             calibration_check=check,
             quality=Verdict(**asdict(coded.quality)),
             human_files=own_human,
             human_frames=int((frames["source"] == "human").sum()),
             human=clip.human.summary(frames, notes),
-            warnings=clip.seen.warnings + notes,
+            warnings=clip.seen.warnings + _model_warnings(lab_model, clip.seen) + notes,
         )
         tables = {"frames.csv": frames, "looks.csv": looks, DOUBTS: doubts}
         settings = one.settings.but(options=one.options.model_dump(mode="json"))
         one.recording.result.publish(run, tables, settings, human)
         warnings = [*one.recording.notes, *run.warnings]
         results.append(
-            ScreenResult(one.recording, frames, looks, mirroring, coded.quality, warnings)
+            ScreenResult(
+                one.recording,
+                frames,
+                looks,
+                mirroring,
+                coded.quality,
+                warnings,
+                participant=coded.looks_like,
+            )
         )
     return results
 
@@ -130,6 +147,15 @@ def _lab_model(clip: Watched) -> LabModel:
     if not isinstance(model := load_model(result.model_file(copy)).model, LabModel):
         raise FileNotFoundError(2, "no such file", str(result.observations / _CHANCES))
     return model
+
+
+def _model_warnings(model: LabModel | None, seen: Observations) -> list[str]:
+    if (
+        model is None
+        or model.for_readings_of(seen.models.get("gaze")).correction is model.correction
+    ):
+        return []
+    return [_OTHER_NETWORK]
 
 
 def is_from_network(result: Result) -> bool:

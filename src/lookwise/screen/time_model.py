@@ -1,14 +1,15 @@
 """How looks follow each other in time, as learned from real human codes."""
 
 import json
-from collections.abc import Iterator
+import math
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
 
-from lookwise.codes.arrays import Floats, rows_of
+from lookwise.codes.arrays import Floats, Ints
 
 TIME_MODEL = Path(__file__).with_name("models") / "time_model.json"
 
@@ -35,43 +36,58 @@ class TimeModel:
 
     def smooth(self, time_ms: Floats, likelihoods: Floats) -> Floats:
         """Give each frame's probabilities from all frames' likelihoods. NaN rows say nothing."""
-        steps = np.diff(time_ms, prepend=time_ms[0] - self.evidence_ms)
-        weights = np.minimum(np.maximum(steps, 1) / self.evidence_ms, 1)[:, None]
+        steps = self.steps_ms(time_ms)
         relative = np.nan_to_num(likelihoods / likelihoods.max(axis=1, keepdims=True), nan=1.0)
-        evidence = np.maximum(relative, 1e-4) ** weights
-        leave_side, leave_away = (-np.expm1(-steps / ms) for ms in (self.side_ms, self.away_ms))
-        to_away = leave_side * self.side_to_away
-        frames = np.column_stack([evidence, leave_side - to_away, to_away, leave_away / 2])
-        forward = np.fromiter(_forward(frames), (float, 3), len(frames))
-        backward = np.fromiter(_backward(frames[::-1]), (float, 3), len(frames))
-        return normalised((forward * backward[::-1]) ** self.sharpness)
+        lengths, kinds = np.unique(steps, return_inverse=True)
+        leave, back = (-np.expm1(-lengths / ms) for ms in (self.side_ms, self.away_ms))
+        to_away = leave * self.side_to_away
+        moves = [
+            [1 - leave, leave - to_away, to_away],
+            [leave - to_away, 1 - leave, to_away],
+            [back / 2, back / 2, 1 - back],
+        ]
+        evidence = self.weighed(relative, steps)
+        chances = posteriors(np.ones(3), np.moveaxis(np.array(moves), 2, 0), kinds, evidence)
+        return normalised(chances**self.sharpness)
+
+    def steps_ms(self, time_ms: Floats) -> Floats:
+        return np.diff(time_ms, prepend=time_ms[0] - self.evidence_ms)
+
+    def weighed(self, likelihoods: Floats, steps_ms: Floats) -> Floats:
+        """Give likelihoods of at most 1 the weight of their frames' lengths, and a floor."""
+        weights = np.minimum(np.maximum(steps_ms, 1) / self.evidence_ms, 1)
+        return np.asarray(np.maximum(likelihoods, 1e-4) ** weights[:, None])
 
 
-def _forward(frames: Floats) -> Iterator[tuple[float, float, float]]:
-    a, b, c = 1.0, 1.0, 1.0
-    for x, y, z, cross, leave, back in rows_of(frames):
-        stay = 1 - cross - leave
-        a, b, c = (
-            x * (a * stay + b * cross + c * back),
-            y * (b * stay + a * cross + c * back),
-            z * (c * (1 - 2 * back) + (a + b) * leave),
-        )
-        total = a + b + c
-        a, b, c = a / total, b / total, c / total
-        yield a, b, c
+def posteriors(start: Floats, moves: Floats, kinds: Ints, evidence: Floats) -> Floats:
+    """Give each frame's chance of each state of a hidden Markov chain, from all the frames.
+
+    `moves[kinds[n]]` holds the chances of going from each state to each on the way to frame n,
+    and `evidence[n]` that frame's likelihoods, which must be positive.
+    """
+    forward = _filtered(start, moves, kinds, evidence)
+    back = np.concatenate([moves.mT, np.eye(len(start))[None]])  # no move follows the last frame
+    backward = _filtered(np.ones(len(start)), back, np.append(-1, kinds[:0:-1]), evidence[::-1])
+    return normalised(forward * backward[::-1] / evidence)
 
 
-def _backward(frames: Floats) -> Iterator[tuple[float, float, float]]:
-    a, b, c = 1.0, 1.0, 1.0
-    for x, y, z, cross, leave, back in rows_of(frames):
-        yield a, b, c
-        total = a * x + b * y + c * z
-        a, b, c, stay = a * x / total, b * y / total, c * z / total, 1 - cross - leave
-        a, b, c = (
-            a * stay + b * cross + c * leave,
-            b * stay + a * cross + c * leave,
-            c * (1 - 2 * back) + (a + b) * back,
-        )
+def _filtered(start: Floats, moves: Floats, kinds: Ints, evidence: Floats) -> Floats:
+    """Run the chain forward. It is cut into blocks that run side by side, as NumPy is then fast."""
+    count, states = evidence.shape
+    width = math.isqrt(count) + 1
+    spare = -count % width
+    kinds = np.pad(kinds, (0, spare)).reshape(-1, width)
+    evidence = np.pad(evidence, [(0, spare), (0, 0)], constant_values=1).reshape(-1, width, states)
+    across = np.eye(states)
+    for step in range(width):
+        across = across @ moves[kinds[:, step]] * evidence[:, step, None]
+        across /= across.sum(axis=(1, 2), keepdims=True)
+    state = np.array([*accumulate(across[:-1], lambda a, b: normalised(a @ b), initial=start)])
+    filtered = np.empty_like(evidence)
+    for step in range(width):
+        state = normalised((state[:, None] @ moves[kinds[:, step]])[:, 0] * evidence[:, step])
+        filtered[:, step] = state
+    return filtered.reshape(-1, states)[:count]
 
 
 def normalised(values: Floats) -> Floats:

@@ -5,15 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookwise.codes.arrays import Bools, Floats, Ints
+from lookwise.codes.looks import frame_offsets
 from lookwise.vision.faces.finding import CONFIRMED
 from lookwise.vision.observations import Observations
 
-_SHUT, _NEARLY_SHUT = 0.05, 0.2
+_SHUT, _NEARLY_SHUT = 0.1, 0.36  # of openness
+_NARROW_SD_DEG = 10
 _GUESS_SD_DEG = 16  # past this, the network gives its guess for a face that it cannot read
 _SURE_WITHOUT_MESH = 0.9
 _STILL_MS = 1000
 _STILL_LEVELS = 2
 _CHANGED_LEVELS = 6
+_TURNED_DEG = 40.0
+# A codec leaves a repeated picture within 2 levels, and within 40 for a moment at a key frame.
+_REPEATED_LEVELS, _KEY_FRAME_LEVELS, _KEY_FRAME_MS = 2, 40, 250
+_REPEATED_MS, _FROZEN_MS = 700, 1500
 
 
 @dataclass(frozen=True)
@@ -33,8 +39,14 @@ class FaceTrack:
     gaze_sd_deg: Floats
     features: Floats
     """The gaze network's last hidden layer."""
+    openness: Floats
+    """From 0 to 1. NaN also where the eyes are hidden."""
+    turned: Floats
+    """The chance that the head faces far from the camera."""
     shut: Bools
     """The eyes are in view, and shut."""
+    frozen: Bools
+    """The face's picture is a repeat, and has been or will be for long. It has no gaze."""
     displaced: Bools
     """Someone else's face is where the participant's last was."""
     vacated: Bools
@@ -67,8 +79,15 @@ def make_track(seen: Observations, rows: Ints) -> FaceTrack:
     fitted, in_view = column("fitted") > 0.5, column("eyes_seen") > sure
     box, sd = column("box", 4), column("gaze_sd_deg", 2)
     # Narrow eyes can look nearly shut, so they count as shut only where they cannot be read.
-    read = in_view & (sd[:, 0] < _GUESS_SD_DEG) & (column("openness") > _SHUT)
-    shut = in_view & ~read & (column("openness") < _NEARLY_SHUT)
+    openness = np.where(in_view, column("openness"), np.nan)
+    shut = openness < np.where(sd[:, 0] < _NARROW_SD_DEG, _SHUT, _NEARLY_SHUT)
+    read = in_view & ~shut & (sd[:, 0] < _GUESS_SD_DEG)
+    head_deg = np.where(fitted[:, None], column("mesh_head_deg", 2), np.nan)
+    if "turned" in seen.candidates:
+        turned, frozen = column("turned"), frozen_frames(seen.time_ms, column("change"))
+    else:  # observed by 0.2.0 or before
+        turned = np.where(found, np.abs(head_deg).max(axis=1) > _TURNED_DEG, np.nan)
+        frozen = np.zeros(len(rows), bool)
     return FaceTrack(
         time_ms=seen.time_ms,
         picture_size=seen.frames["size"],
@@ -76,14 +95,32 @@ def make_track(seen: Observations, rows: Ints) -> FaceTrack:
         box=box,
         brightness=column("brightness"),
         eye_span=column("eye_span"),
-        head_deg=np.where(fitted[:, None], column("mesh_head_deg", 2), np.nan),
-        gaze_deg=np.where(read[:, None], column("gaze_deg", 2), np.nan),
+        head_deg=head_deg,
+        gaze_deg=np.where((read & ~frozen)[:, None], column("gaze_deg", 2), np.nan),
         gaze_sd_deg=sd,
         features=seen.candidates["features"][rows] if found.any() else np.zeros((len(rows), 0)),
+        openness=openness,
+        turned=turned,
         shut=shut,
+        frozen=frozen,
         displaced=_displaced(seen, box, found),
         vacated=_vacated(seen, box, found),
     )
+
+
+def frozen_frames(time_ms: Floats, change: Floats) -> Bools:
+    """A child who sits still still breathes, and a slow camera repeats a picture only briefly."""
+    offset_ms = frame_offsets(time_ms)
+
+    def lasting(flags: Bools, least_ms: float) -> Bools:
+        kept = np.zeros(len(flags), bool)
+        for first, last in runs_of(flags):
+            kept[first:last] = last - first > 1 and offset_ms[last - 1] - time_ms[first] >= least_ms
+        return kept
+
+    repeated = lasting(change <= _REPEATED_LEVELS, _REPEATED_MS)
+    slight = ~repeated & (change <= _KEY_FRAME_LEVELS)
+    return lasting(repeated | (slight & ~lasting(slight, _KEY_FRAME_MS)), _FROZEN_MS)
 
 
 def _displaced(seen: Observations, box: Floats, found: Bools) -> Bools:

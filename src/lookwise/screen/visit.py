@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -18,13 +19,15 @@ from lookwise.screen.human import FACE_GONE, HumanWork, marked_mirroring
 from lookwise.screen.known import KnownMoment, detect_mirroring, image_places, places_at
 from lookwise.screen.labels import teaching_looks, with_labels
 from lookwise.screen.learning.adaptation import adapt, contradicts
-from lookwise.screen.maturity import ADULT
+from lookwise.screen.maturity import too_grown_for
 from lookwise.screen.participant import FaceHint
 from lookwise.screen.quality import Quality, judge
 from lookwise.screen.track import FaceTrack, make_track
 from lookwise.vision.observations import Observations
 
 _ADULT_BESIDE_OTHERS = "several faces are in view and none looks like a child's"
+_ONLY_AN_ADULT = "only an adult seems to be in view: if that is the child, pick the face in review"
+NO_CHILD = "no child"
 _UNUSUAL_SCREEN = "the screen seems to be of an unusual size, or off centre"
 OPPOSITE_LABELS = "the labels' sides seem swapped: check --sides and --mirrored"
 
@@ -55,6 +58,17 @@ class Clip:
     """A crop network's probabilities for each frame, which take the place of the gaze's."""
     human: HumanWork = HumanWork()  # noqa: RUF009 (frozen)
     """What was done in `review`. It comes before the labels and the settings."""
+    age_years: float | None = None
+    """The participant's, if known. A face that is plainly older is then not coded."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What can be said of the face that was taken as the participant's."""
+
+    looks_like: Literal["child", "adult"] | None
+    """None where no face was found."""
+    doubts: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -66,6 +80,8 @@ class CodedClip:
     quality: Quality
     chances: Floats | None = None
     """The clip's own, as they were given."""
+    looks_like: Literal["child", "adult"] | None = None
+    """Whose face the participant's seems to be."""
 
 
 def code_visit(
@@ -73,7 +89,8 @@ def code_visit(
 ) -> list[CodedClip]:
     """Code clips of one participant at one camera. They share a calibration and a mirroring."""
     settings = as_marked(settings, clips)
-    tracks, doubts = follow_participant(clips, settings)
+    tracks, choice = follow_participant(clips, settings)
+    doubts = list(choice.doubts)
     coder, mirroring, known = fit_coder(clips, tracks, settings, model or LabModel())
     clips = [_with_reviewed_looks(clip, mirroring, settings.layout) for clip in clips]
     unaided = coder.screen
@@ -91,10 +108,14 @@ def code_visit(
         decoded = coder.decode(track)
         if clip.chances is not None:
             decoded = coder.with_chances(track, decoded, clip.chances)
+        if _ONLY_AN_ADULT in doubts:
+            decoded.reason[clip.seen.candidates["frame"]] = NO_CHILD
         frames = frames_table(track, decoded, settings.layout, mirroring)
         quality = judge(track, coder.screen, decoded, doubts)
         frames = with_labels(frames, clip.labels)
-        coded.append(CodedClip(frames, mirroring, coder.screen, quality, clip.chances))
+        coded.append(
+            CodedClip(frames, mirroring, coder.screen, quality, clip.chances, choice.looks_like)
+        )
     return coded
 
 
@@ -113,6 +134,8 @@ def fit_coder(
     clips: Sequence[Clip], tracks: Sequence[FaceTrack], settings: ScreenSettings, model: LabModel
 ) -> tuple[Coder, Mirroring, list[Ints]]:
     """Calibrate without labels. Also give the mirroring, and each frame's known place."""
+
+    model = model.for_readings_of(clips[0].seen.models.get("gaze"))
 
     def calibrated(mirroring: Mirroring, known: list[Ints] | None = None) -> Coder:
         seen = model.in_a_mirror() if mirroring.mirrored else model
@@ -135,16 +158,14 @@ def fit_coder(
 
 def follow_participant(
     clips: Sequence[Clip], settings: ScreenSettings
-) -> tuple[list[FaceTrack], list[str]]:
-    """Give the participant's track in each clip, and any doubts about who that is."""
-    rows, doubts = participant_rows(clips, settings)
-    return [make_track(clip.seen, own) for clip, own in zip(clips, rows, strict=True)], doubts
+) -> tuple[list[FaceTrack], Choice]:
+    """Give the participant's track in each clip."""
+    rows, choice = participant_rows(clips, settings)
+    return [make_track(clip.seen, own) for clip, own in zip(clips, rows, strict=True)], choice
 
 
-def participant_rows(
-    clips: Sequence[Clip], settings: ScreenSettings
-) -> tuple[list[Ints], list[str]]:
-    """Give each frame's row of the participant's face, or -1, and any doubts about who that is."""
+def participant_rows(clips: Sequence[Clip], settings: ScreenSettings) -> tuple[list[Ints], Choice]:
+    """Give each frame's row of the participant's face, or -1."""
     tracklets = [participant.find_tracklets(clip.seen, settings.stills) for clip in clips]
     named: list[participant.Tracklet | None] = [None] * len(clips)
     if settings.face is not None:
@@ -153,22 +174,28 @@ def participant_rows(
         if not any(named):
             cause = f"no face was found at {settings.face.x:g}, {settings.face.y:g}"
             raise InputError(clips[0].recording.path, cause, "Give --face a point on the face")
-    gone = []
+    doubts = []
     for place, clip in enumerate(clips):
         if clip.human.face is not None:
             picked = participant.hinted(clip.seen, tracklets[place], clip.human.face)
             named[place] = picked or named[place]
-            gone += [FACE_GONE] * (picked is None)
+            if picked is None:
+                doubts = [FACE_GONE]
     everyone = [tracklet for own in tracklets for tracklet in own]
     anchor = next(filter(None, named), None) or participant.youngest(everyone)
-    maturity = 0.0 if anchor is None else participant.typical_maturity(everyone, anchor)
+    nobody = [np.full(len(clip.seen.time_ms), -1) for clip in clips]
+    if anchor is None:
+        return nobody, Choice(None, (*doubts,))
+    youth, age_years = participant.typical_youth(everyone, anchor), clips[0].age_years
+    if not any(named) and age_years is not None and too_grown_for(youth, age_years):
+        return nobody, Choice("adult", (*doubts, _ONLY_AN_ADULT))
     rows = [
-        participant.choose_rows(clip.seen, own, maturity, name)
+        participant.choose_rows(clip.seen, own, youth, name)
         for clip, own, name in zip(clips, tracklets, named, strict=True)
     ]
-    crowded = any(_shows_several(clip.seen) for clip in clips)
-    unsure = crowded and maturity > ADULT and not any(named)
-    return rows, gone[:1] + [_ADULT_BESIDE_OTHERS] * unsure
+    if youth < 0 and not any(named) and any(_shows_several(clip.seen) for clip in clips):
+        doubts.append(_ADULT_BESIDE_OTHERS)
+    return rows, Choice("adult" if youth < 0 else "child", (*doubts,))
 
 
 def _shows_several(seen: Observations) -> bool:

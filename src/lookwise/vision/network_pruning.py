@@ -1,6 +1,6 @@
-"""Cutting the layers that only unused outputs need out of a network, before it is loaded.
+"""Changing which outputs a network gives, before it is loaded.
 
-Two lists of the FlatBuffer are shortened in place. LiteRT's own classes for the format take
+Lists of the FlatBuffer are edited in place. LiteRT's own classes for the format take
 0.1 s to do the same, which is what the cut saves on a photo.
 """
 
@@ -35,6 +35,17 @@ def pruned(content: bytes, outputs: Sequence[int]) -> bytes:
     return bytes(edited)
 
 
+def exposing(content: bytes, tensors: Sequence[int]) -> bytes:
+    """Give a `.tflite` file that has these inner tensors as outputs, after its own."""
+    (graph,) = (_follow(content, at) for at in _list(content, _follow(content, 0), _MODEL_GRAPHS))
+    outputs = [*(_number(content, at) for at in _list(content, graph, _GRAPH_OUTPUTS)), *tensors]
+    edited = bytearray(content + bytes(-len(content) % 4))
+    # The longer list goes at the file's end, and the graph is pointed to it.
+    reference = _field(content, graph, _GRAPH_OUTPUTS)
+    struct.pack_into("<i", edited, reference, len(edited) - reference)
+    return bytes(edited + struct.pack(f"<{len(outputs) + 1}i", len(outputs), *outputs))
+
+
 def _number(content: bytes, at: int, kind: str = "<i") -> int:
     return int(struct.unpack_from(kind, content, at)[0])
 
@@ -44,8 +55,12 @@ def _follow(content: bytes, at: int) -> int:
     return at + _number(content, at)
 
 
+def _field(content: bytes, table: int, field: int) -> int:
+    layout = table - _number(content, table)
+    return table + _number(content, layout + 4 + 2 * field, "<H")
+
+
 def _list(content: bytes, table: int, field: int) -> range:
     """Give the place of each entry of a table's list. Its length stands before the first."""
-    layout = table - _number(content, table)
-    start = _follow(content, table + _number(content, layout + 4 + 2 * field, "<H"))
+    start = _follow(content, _field(content, table, field))
     return range(start + 4, start + 4 + 4 * _number(content, start), 4)

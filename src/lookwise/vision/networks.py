@@ -13,7 +13,7 @@ from ai_edge_litert.interpreter import Interpreter
 
 from lookwise.codes.arrays import Array, Picture
 from lookwise.errors import LookwiseError
-from lookwise.vision.network_pruning import pruned
+from lookwise.vision.network_pruning import exposing, pruned
 
 _FOLDER = Path(__file__).with_name("pretrained")
 HASHES: dict[str, str] = {
@@ -21,6 +21,7 @@ HASHES: dict[str, str] = {
     for name, sha256 in json.loads(_FOLDER.with_suffix(".json").read_bytes()).items()
 }
 _OUTPUTS_USED = {"pose_landmark_full": (0, 1, 3, 4)}  # its mask takes over a quarter of its time
+_INNER_OUTPUTS = {"face_landmark": (83, 113)}  # its last layers of 24 × 24 and of 12 × 12 cells
 _loaded = threading.local()
 _cores = ContextVar("cores", default=1)
 _first_load = threading.Lock()
@@ -37,6 +38,8 @@ class Network:
         content = path.read_bytes()
         if name in _OUTPUTS_USED:
             content = pruned(content, _OUTPUTS_USED[name])
+        if name in _INNER_OUTPUTS:
+            content = exposing(content, _INNER_OUTPUTS[name])
         with _without_announcement():
             self._interpreter = Interpreter(model_content=content, num_threads=cores)
             self._interpreter.allocate_tensors()

@@ -14,7 +14,7 @@ from lookwise.codes.looks import frame_offsets
 from lookwise.screen.calibration import AWAY, CODED, UNKNOWN, Prior, Screen, calibrate
 from lookwise.screen.coder import Coder
 from lookwise.screen.learning.clusters import Clusters
-from lookwise.screen.learning.correction import ALLOWED, describe, fit_correction, surprise
+from lookwise.screen.learning.correction import ALLOWED, surprise
 from lookwise.screen.time_model import normalised
 from lookwise.screen.track import FaceTrack
 
@@ -37,8 +37,6 @@ class Examples:
     looks: Ints
     weights: Floats
     """In independent fixations."""
-    stretches: Ints
-    """The same number for the frames of one coded look."""
 
     def loss(self, coder: Coder) -> float:
         return float(self.weights @ surprise(coder.likelihoods(self.track), self.looks))
@@ -54,9 +52,8 @@ def gather_examples(
     stride = 1 + int(usable.sum()) // most
     picked = np.flatnonzero(usable)[::stride]
     lengths = np.concatenate([frame_offsets(track.time_ms) - track.time_ms for track in tracks])
-    stretches = np.cumsum(np.diff(every, prepend=UNKNOWN) != 0)[picked]
     weights = stride * lengths[picked] / FIXATION_MS
-    return Examples(_frames_of(tracks, picked), every[picked], weights, stretches)
+    return Examples(_frames_of(tracks, picked), every[picked], weights)
 
 
 def _frames_of(tracks: Sequence[FaceTrack], picked: Ints) -> FaceTrack:
@@ -80,15 +77,7 @@ def adapt(
         return coder
     told = [np.where(t == UNKNOWN, k, CODED + t) for t, k in zip(taught, known, strict=True)]
     coder = replace(coder, screen=refit_screen(coder, tracks, told, examples))
-    coder = _with_clusters(coder, tracks, taught, examples)
-    correction = fit_correction(
-        describe(examples.track, coder.screen),
-        coder.likelihoods(examples.track),
-        examples.looks,
-        examples.stretches,
-        examples.weights,
-    )
-    return replace(coder, correction=correction)
+    return _with_clusters(coder, tracks, taught, examples)
 
 
 def refit_screen(

@@ -64,8 +64,7 @@ def fit_correction(
 ) -> Correction | None:
     """Learn from coded frames, or give None where held-out `groups` gain nothing by it.
 
-    A group is a coded look of one recording, or one child of a lab. A weight of one stands for
-    one independent fixation.
+    A group is one child of a lab. A weight of one stands for one independent fixation.
     """
     allowed = ALLOWED[looks]
     if any(len(np.unique(groups[column > 0])) < _LEAST_GROUPS for column in allowed.T):

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from lookwise.codes.arrays import Array, Floats, Picture
 from lookwise.vision.crops import Square
+from lookwise.vision.faces.appearance import judge_appearance
 from lookwise.vision.faces.finding import Face
 from lookwise.vision.faces.gaze_network import estimate_gaze
 from lookwise.vision.faces.mesh import EYE_CORNERS, Mesh, head_angles_deg
@@ -23,11 +24,11 @@ SIDE_POINTS = [
 """Eye corners, lids, brow, nostril, mouth, temple, jaw and cheek, on the image's left and right."""
 
 _SHAPE_POINTS = np.array(MIDLINE_POINTS + SIDE_POINTS[0] + SIDE_POINTS[1])
-_CROP_IN_EYE_SPANS = 0.55
+CROP_IN_EYE_SPANS = 0.55
 
 
 def measure_faces(faces: Sequence[Face], eyes: Sequence[Array]) -> dict[str, Array]:
-    """Give the faces' measures as columns, with their `eyes` still as pixels."""
+    """Give the faces' measures as columns, with `eyes` and `appearance` still unread."""
     meshes, hits = [face.mesh for face in faces], [face.detection for face in faces]
     points = np.array([mesh.points for mesh in meshes])
     eye_span, roll = np.array([(mesh.eye_span, mesh.roll) for mesh in meshes]).T
@@ -42,6 +43,7 @@ def measure_faces(faces: Sequence[Face], eyes: Sequence[Array]) -> dict[str, Arr
         "eye_span": eye_span,
         "roll": roll,
         "mesh_head_deg": head_angles_deg(points),
+        "appearance": [mesh.appearance for mesh in meshes],
         "shape": _level_shapes(points, eye_span, roll),
     }
     columns = {name: np.asarray(values, np.float32) for name, values in numbers.items()}
@@ -49,9 +51,9 @@ def measure_faces(faces: Sequence[Face], eyes: Sequence[Array]) -> dict[str, Arr
 
 
 def read_faces(faces: Sequence[Face], eyes: Sequence[Array]) -> dict[str, Array]:
-    """Give the faces' columns with the gaze network's readings in place of their pixels."""
+    """Give the faces' columns with our networks' readings in place of their pixels."""
     columns = measure_faces(faces, eyes)
-    columns |= estimate_gaze(columns)
+    columns |= estimate_gaze(columns) | judge_appearance(columns.pop("appearance"))
     del columns["eyes"]  # the store holds no picture in which anyone can be recognised
     return columns
 
@@ -71,6 +73,6 @@ def cut_eyes(grey: Picture, mesh: Mesh) -> Array:
     for side, corners in enumerate(EYE_CORNERS):
         outer, inner = (mesh.points[corner].tolist() for corner in corners)
         x, y = (outer[0] + inner[0]) / 2, (outer[1] + inner[1]) / 2
-        region = Square(x, y, _CROP_IN_EYE_SPANS * mesh.eye_span, mesh.roll, flipped=side == 1)
+        region = Square(x, y, CROP_IN_EYE_SPANS * mesh.eye_span, mesh.roll, flipped=side == 1)
         crops.append(region.cut(grey, width, cv2.BORDER_REPLICATE)[top : top + height])
     return np.array(crops)

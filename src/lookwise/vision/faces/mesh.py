@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import cv2
 import numpy as np
@@ -34,6 +34,8 @@ class Mesh:
     """The network's log odds that its crop holds a face."""
     brightness: float
     """The mean level of the middle of the face, 0 to 255."""
+    appearance: Floats
+    """What two inner layers of the network hold, averaged over 4 × 4 parts of the face."""
 
     @property
     def head_angles_deg(self) -> Floats:
@@ -98,8 +100,16 @@ def fit_mesh(picture: Picture, region: Square) -> Mesh:
     size = network.size
     crop = region.cut(picture, size, cv2.BORDER_REPLICATE)
     brightness = centre_brightness(crop)
-    points, logit = network(brighten(crop, brightness))
+    points, logit, *layers = network(brighten(crop, brightness))
     points = points.reshape(-1, 3) / np.float64(size)
     points[:, :2] = region.to_picture(points[:, :2])
     points[:, 2] *= region.side
-    return Mesh(points, logit.item(), brightness)
+    parts = [_averaging(len(layer)) @ layer.reshape(-1, layer.shape[-1]) for layer in layers]
+    return Mesh(points, logit.item(), brightness, np.concatenate(parts, axis=None))
+
+
+@cache
+def _averaging(cells: int) -> Floats:
+    """Give the matrix that averages the middle two thirds of a square layer into 4 × 4 parts."""
+    along = np.eye(6, dtype=np.float32)[1:-1].repeat(cells // 6, axis=1) / (cells // 6)
+    return np.kron(along, along)

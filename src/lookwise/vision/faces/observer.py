@@ -7,12 +7,13 @@ from functools import cache
 from typing import Any
 
 import cv2
+import numpy as np
 
-from lookwise.codes.arrays import Array
+from lookwise.codes.arrays import Array, Picture
 from lookwise.media.frames import Frame
 from lookwise.results.files import sha256_of
 from lookwise.vision.detection import FAR_FACES, NEAR_FACES
-from lookwise.vision.faces import gaze_network
+from lookwise.vision.faces import appearance, gaze_network
 from lookwise.vision.faces import mesh as face_mesh
 from lookwise.vision.faces.finding import Face, find_in_still, refind
 from lookwise.vision.faces.following import Seen, follow_faces
@@ -20,7 +21,7 @@ from lookwise.vision.faces.measures import cut_eyes, read_faces
 from lookwise.vision.networks import HASHES
 from lookwise.vision.watching import Row, Sighting
 
-_VERSION = 3  # raise it with any change to how faces are found or measured
+_VERSION = 4  # raise it with any change to how faces are found or measured
 _BATCH_FRAMES, _BATCH_PIXELS = 32, 16_000_000
 _SAME_GAZE_DEG, _SAME_GAZE_SDS = 4.0, 0.7
 _SAME_OPENNESS, _SAME_CHANCE = 0.15, 0.15
@@ -32,7 +33,8 @@ _Row = dict[str, Array]
 def face_models() -> dict[str, str]:
     """Give the SHA-256 of each network that observing faces uses."""
     names = (NEAR_FACES.network, FAR_FACES.network, face_mesh.NETWORK)
-    return {name: HASHES[name] for name in names} | {"gaze": sha256_of(gaze_network.WEIGHTS)}
+    own = {"gaze": sha256_of(gaze_network.WEIGHTS), "appearance": sha256_of(appearance.WEIGHTS)}
+    return {name: HASHES[name] for name in names} | own
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class FaceObserver:
     def watch(self, frames: Iterable[Frame]) -> Iterator[Sighting]:
         alone = ((frame, find_in_still(frame.picture)) for frame in frames)
         rows: dict[Face, _Row] = {}
+        before: Picture | None = None
         for batch in _batches(alone if self.stills else follow_faces(frames)):
             rows |= _estimate([pair for view in batch for pair in view.eyes.items()])
             refitted = []
@@ -59,8 +62,10 @@ class FaceObserver:
                             refitted.append((fitted, cut_eyes(view.frame.grey, fitted.mesh)))
             rows |= _estimate(refitted)
             for view in batch:
-                faces = filter(None, view.faces)
-                yield Sighting(view.facts, [self.row(view.frame, f, rows[f]) for f in faces])
+                faces, grey = filter(None, view.faces), view.frame.grey
+                own = [self.row(view.frame, face, rows[face]) for face in faces]
+                yield Sighting(view.facts, [row | _change(row["box"], before, grey) for row in own])
+                before = grey
             rows = {face: rows[face] for face in batch[-1].eyes}
 
     def row(self, frame: Frame, face: Face, measures: _Row) -> _Row:
@@ -106,6 +111,16 @@ def _estimate(faces_and_eyes: Sequence[tuple[Face, Array]]) -> dict[Face, _Row]:
     columns = read_faces(faces, eyes)
     rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     return dict(zip(faces, rows, strict=True))
+
+
+def _change(box: Array, before: Picture | None, now: Picture) -> _Row:
+    """Give the most that a pixel of a face changed since the frame before, or -1 if unknown."""
+    left, top, width, height = map(round, box.tolist())
+    place = np.s_[max(top, 0) : max(top + height, 0), max(left, 0) : max(left + width, 0)]
+    most = -1.0
+    if before is not None and before.shape == now.shape and now[place].size:
+        most = cv2.norm(before[place], now[place], cv2.NORM_INF)
+    return {"change": np.array(most, np.int16)}
 
 
 def _is_alike(one: _Row, other: _Row) -> bool:
