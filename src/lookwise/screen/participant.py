@@ -18,6 +18,7 @@ _LOG_SIZE_REACH = 0.4
 _INDEPENDENT_S = 0.5  # a face's errors last about this long
 _LASTING_S = 3.0
 _STILL_AS_A_PICTURE = 0.012  # face widths
+_PICTURE_LOG_ODDS = 8  # a baby's photo loses to a living child, and a still child not to an adult
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def find_tracklets(seen: Observations, stills: bool) -> list[Tracklet]:
             np.median(centre[rows], axis=0),
             width,
             seconds,
-            float(np.average(standing[rows], weights=weights)) - 3 * OTHER_PERSON * bool(lifeless),
+            float(np.average(standing[rows], weights=weights)) - _PICTURE_LOG_ODDS * bool(lifeless),
         )
 
     if alone:

@@ -187,6 +187,11 @@ def participant_rows(clips: Sequence[Clip], settings: ScreenSettings) -> tuple[l
     if anchor is None:
         return nobody, Choice(None, (*doubts,))
     youth, age_years = participant.typical_youth(everyone, anchor), clips[0].age_years
+    if any(
+        "youth" not in clip.seen.candidates and own
+        for clip, own in zip(clips, tracklets, strict=True)
+    ):
+        age_years = None  # observations of 0.2.0 tell age too roughly to rule anyone out
     if not any(named) and age_years is not None and too_grown_for(youth, age_years):
         return nobody, Choice("adult", (*doubts, _ONLY_AN_ADULT))
     rows = [
