@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from recipes.lookit.study import benchmark_study, demo_study, render_study
+from recipes.lookit.study import benchmark_study, demo_study, listening_study, render_study, write_design
 from recipes.render.splits import SPLITS
 
 
@@ -13,11 +13,19 @@ def main() -> None:
     study = commands.add_parser("study", help="the study that benchmarks/lookit_study.py scores")
     study.add_argument("--split", choices=SPLITS, default="test")
     study.add_argument("-o", "--output", type=Path, required=True)
+    words = commands.add_parser("listening", help="the study of benchmarks/lookit_listening.py")
+    words.add_argument("--split", choices=SPLITS, default="test")
+    words.add_argument("--children", type=int, default=8)
+    words.add_argument("-o", "--output", type=Path, required=True)
     demo = commands.add_parser("demo", help="the study that ships in the package")
     demo.add_argument("-o", "--output", type=Path, default="src/lookwise/samples/lookit")
     args = parser.parse_args()
-    sittings = demo_study() if args.command == "demo" else benchmark_study(args.split)
-    render_study(sittings, args.output)
+    if args.command == "listening":
+        render_study(listening_study(args.split, args.children), args.output)
+        write_design(args.output / "design.csv")
+    else:
+        sittings = demo_study() if args.command == "demo" else benchmark_study(args.split)
+        render_study(sittings, args.output)
     print(args.output)
 
 

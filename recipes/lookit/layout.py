@@ -23,6 +23,8 @@ class Step:
     places: tuple[str, ...] = ()
     paused: bool = False
     """The parent pauses at its end, and the next step is its repeat."""
+    pictures: tuple[str, ...] = ()
+    """On the left and on the right, in a trial whose sound names one. That is then its `name`."""
 
 
 @dataclass(frozen=True)
@@ -106,12 +108,19 @@ def _frame_player(visit: Visit) -> tuple[dict[str, Any], list[Take]]:
         take.steps.append((frame, step, onset))
         take.length_ms = onset + step.length_ms + 100
         kind = "exp-lookit-calibration" if step.places else "exp-lookit-video"
+        kind = "exp-lookit-images-audio" if step.pictures else kind
         events = [
             {"eventType": f"{kind}:{name}", **more, **_clocks(visit, take, zero, onset + at)}
             for name, at, more in _events(step, visit.session)
         ]
         frames[frame] = {"frameType": "DEFAULT", "eventTimings": events}
-        if not step.places:
+        if step.pictures:
+            frames[frame]["audioPlayed"] = f"https://example.org/mp3/find-{step.name}.mp3"
+            frames[frame]["images"] = [
+                {"id": side, "src": f"https://example.org/img/{name}.png", "position": side}
+                for name, side in zip(step.pictures, ("left", "right"), strict=True)
+            ]
+        elif not step.places:
             frames[frame]["videoShown"] = f"https://example.org/stimuli/{step.name}.webm"
         if not visit.session:
             frames[frame] |= {"videoId": take.stem, "videoList": [take.stem]}
@@ -121,6 +130,8 @@ def _frame_player(visit: Visit) -> tuple[dict[str, Any], list[Take]]:
 
 
 def _events(step: Step, session: bool) -> list[tuple[str, int, dict[str, str]]]:
+    if step.pictures:
+        return [("displayImages", 0, {}), ("startAudio", 0, {}), ("trialComplete", step.length_ms, {})]
     starts = [
         ("startCalibration", n * step.length_ms // len(step.places), {"location": place})
         for n, place in enumerate(step.places)

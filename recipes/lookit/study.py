@@ -1,4 +1,4 @@
-"""The two rendered studies: the benchmark's, and the small one that ships in the package."""
+"""The rendered studies: the benchmarks', and the small one that ships in the package."""
 
 import json
 import tempfile
@@ -21,6 +21,9 @@ _ORIENTING_MS = 300
 _LOOKS = ("left", "right", "away", "missing")
 _CALIBRATION = Step("calibration", 12_000, ("left", "right", "left", "right"))
 _TRIALS = tuple(Step(name, 12_000) for name in ("ball-drop", "ball-float", "box-drop"))
+WORDS = {"familiar": ("ball", "shoe"), "novel": ("dax", "wug")}
+_LISTENING_MS, _WORD_MS = 3000, 1000
+_WINDOW_MS = (_WORD_MS + 300, _WORD_MS + 1800)
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,29 @@ def benchmark_study(split: str) -> list[Sitting]:
         Sitting(Visit(5, "eZ3yGb", "recordrtc", short, withdrawn=True), second, Setup()),
         Sitting(Visit(6, "fM6uJa", "recordrtc", short, preview=True), third, Setup()),
     ]
+
+
+def listening_study(split: str, children: int) -> list[Sitting]:
+    """Give a looking-while-listening study. Every other child sees each pair the other way."""
+    sittings = []
+    for number in range(children):
+        pairs = [pair[:: -1 if number % 2 else 1] for pair in WORDS.values()]
+        trials = [Step(name, _LISTENING_MS, pictures=pair) for pair in pairs for name in pair]
+        steps = (Step("calibration", 4000, ("left", "right")), *trials)
+        visit = Visit(number, f"child{number}", ("recordrtc", "pipe")[number % 2], steps, True)
+        setup = Setup((480, 360), distance_mm=450, age_years=1.5, mirrored=number % 3 == 2)
+        sittings.append(Sitting(visit, split_identity(split, 920 + number), setup))
+    return sittings
+
+
+def write_design(path: Path) -> None:
+    rows = [
+        (f"find-{name}", name, condition, _WORD_MS)
+        for condition, pair in WORDS.items()
+        for name in pair
+    ]
+    design = pd.DataFrame(rows, columns=["stimulus", "target", "condition", "word_in_audio_ms"])
+    design.to_csv(path, index=False, lineterminator="\n")
 
 
 def demo_study() -> list[Sitting]:
@@ -134,13 +160,26 @@ def _schedule(rng: Random, take: Take, attentive: bool) -> Schedule:
                 changes.append((at, "right"))
             else:
                 changes += [(at, "left"), (at + length / 4, "away")]
-        if not step.places:
+        if step.pictures:
+            changes += [(onset + at, look) for at, look in _listening(rng, step)]
+        elif not step.places:
             away_share = rng.uniform(0.1, 0.3) if attentive else 0.55
             drawn = draw_schedule(rng, step.length_ms, rng.uniform(0.25, 0.75), away_share)
             changes += [(onset + start, look) for start, _, look in drawn]
     changes = [now for n, now in enumerate(changes) if n == 0 or now[1] != changes[n - 1][1]]
     edges = [0, *(at for at, _ in changes[1:]), take.length_ms]
     return [(edges[n], edges[n + 1], look) for n, (_, look) in enumerate(changes)]
+
+
+def _listening(rng: Random, step: Step) -> list[tuple[float, str]]:
+    """A child on the distractor finds a familiar word's picture sooner, and stays on it longer."""
+    target, other = ("left", "right")[:: 1 if step.pictures[0] == step.name else -1]
+    is_familiar = step.name in WORDS["familiar"]
+    if rng.random() < 0.5:
+        found_ms = rng.uniform(450, 800) if is_familiar else rng.uniform(800, 1400)
+        return [(0, other), (_WORD_MS + found_ms, target)]
+    lost_ms = rng.uniform(1400, 1750) if is_familiar else rng.uniform(700, 1300)
+    return [(0, target), (_WORD_MS + lost_ms, other)]
 
 
 def _within(looks: Schedule, onset: float, offset: float) -> Schedule:
@@ -160,4 +199,9 @@ def _true_totals(sitting: Sitting, take: Take, looks: Schedule) -> list[dict[str
         about = {"response": sitting.visit.response, "trial": frame}
         totals = {f"{look}_ms": round(ms) for look, ms in spent.items()}
         rows.append(about | totals | {"mirrored": sitting.setup.mirrored})
+        if step.pictures:
+            target = _LOOKS[step.pictures.index(step.name)]
+            window = _within(looks, *np.add(onset, _WINDOW_MS))
+            on_target = sum(end - start for start, end, look in window if look == target)
+            rows[-1] |= {"word": step.name, "proportion_target": on_target / np.ptp(_WINDOW_MS)}
     return rows

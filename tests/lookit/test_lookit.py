@@ -167,7 +167,7 @@ def test_a_design_gives_reaction_times_and_exports(out, cli):
 
 def test_a_paused_trial_stays_excluded_in_measure(out):
     entries = sample_entries()
-    entries[0]["exp_data"]["2-ball-drop"]["eventTimings"][1]["eventType"] = "x:pauseStudy"
+    entries[0]["exp_data"]["2-ball-drop"]["eventTimings"][1]["eventType"] = "exp-lookit-video:pauseStudy"
     trials = rerun(out, entries).trials
     again = measure(out / FIRST, trials=out / "trials.csv").trials
     assert list(trials["exclude"][:2]) == list(again["exclude"]) == [True, False]
@@ -238,3 +238,20 @@ def test_labels_a_face_and_habituation_are_used_and_remembered(coded, out, cli):
     assert '"x":' in (out / f"{name}.settings.json").read_text(encoding="utf-8")
     again = rerun(out, sample_entries(), forget=["labels", "habituation", "face"])
     pd.testing.assert_frame_equal(again.trials, coded.trials)
+
+
+def test_counterbalanced_pictures_go_from_the_download_to_each_childs_row(out):
+    entries, design = sample_entries()[:2], out.parent / "design.csv"
+    design.write_text("name,target,condition\nball-drop,cup,a\nball-float,dog,b\n")
+    for entry, sides in zip(entries, (["left", "right"], ["right", "left"]), strict=True):
+        images = [{"src": n, "position": s} for n, s in zip(["cup", "dog"], sides, strict=True)]
+        for frame in ("2-ball-drop", "3-ball-float"):
+            entry["exp_data"][frame]["images"] = images
+    children = rerun(out, entries, design=design).children
+    truth = pd.read_csv(SAMPLE / "truth.csv")[:4]
+    right = truth["right_ms"] / (truth["left_ms"] + truth["right_ms"])
+    expected = [1 - right[0], right[1], right[2], 1 - right[3]]
+    assert list(children["mean_proportion_target"]) == pytest.approx(expected, abs=0.05)
+    assert children[["visit", "condition"]].to_numpy().tolist() == [
+        [visit, condition] for visit in (1, 2) for condition in "ab"
+    ]

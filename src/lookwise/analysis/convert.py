@@ -122,9 +122,9 @@ def _keep_facts(codes: Codes, table: Path, overwrite: bool) -> None:
     """Store the mirroring and the clock offset, so that the way back uses the same ones."""
     facts, result = codes.recording, Result(table.parent, stem_of(table))
     if result.exists():
-        stored = result.run()
+        stored = RecordingFacts.of(result)
         same_side = stored.mirroring.mirrored == facts.mirroring.mirrored
-        if same_side and (stored.input.first_frame_offset_ms or 0) == facts.first_frame_offset_ms:
+        if same_side and stored.first_frame_offset_ms == facts.first_frame_offset_ms:
             return
         if not overwrite:
             remedy = "Name another output, or give it as --videos to use its facts"

@@ -75,6 +75,24 @@ def warn(name: str, warnings: Sequence[str]) -> None:
         typer.echo(f"warning: {name}: {warning}", err=True)
 
 
+def warn_of_other_files(inputs: Sequence[Path], *also: str) -> None:
+    """Count the files in the folders named that are no video or photo, nor end as `also`."""
+    from lookwise.media.index import MEDIA_SUFFIXES
+    from lookwise.results.recordings import passed_over
+
+    for warning in passed_over(
+        inputs, lambda file: file.suffix.lower() in {*MEDIA_SUFFIXES, *also}
+    ):
+        typer.echo(f"warning: {warning}", err=True)
+
+
+def warn_of_unread_codes(inputs: Sequence[Path], format: str | None) -> None:
+    from lookwise.formats.finding import find_codes, unread_in
+
+    for warning in unread_in(inputs, find_codes(inputs, format)):
+        typer.echo(f"warning: {warning}", err=True)
+
+
 def say_kept(kept: Mapping[str, Sequence[str]]) -> None:
     """Say which options were remembered, once for all the results that kept the same."""
     names = defaultdict(list)

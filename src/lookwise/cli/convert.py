@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lookwise.cli import reading
-from lookwise.cli.common import finish, plain_errors, progress_bar
+from lookwise.cli.common import warn_of_unread_codes, finish, plain_errors, progress_bar
 
 
 def convert(
@@ -46,6 +46,7 @@ def convert(
     from lookwise.formats.model import grouped
 
     with plain_errors(), progress_bar() as progress:
+        warn_of_unread_codes([codes], format)
         batch = run(
             codes,
             out,

@@ -37,6 +37,12 @@ def lookit(
     field: Annotated[
         list[str] | None, typer.Option(metavar="KEY", help="A field of each trial's data to copy.")
     ] = None,
+    frame_events: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KIND=START[,END]", help="The events that bound a custom frame's trial."
+        ),
+    ] = None,
     export: ExportOption = None,
     mirrored: Annotated[
         list[str] | None,
@@ -76,6 +82,7 @@ def lookit(
             out,
             design=design,
             fields=field or None,
+            frame_events=dict(map(_parse_events, frame_events or ())) or None,
             settings=of_trials() | of_study(),
             exports=export or None,
             mirrored=dict.fromkeys(mirrored or (), True) | dict.fromkeys(not_mirrored or (), False),
@@ -105,6 +112,18 @@ def summarise(result: "LookitResult") -> None:
             f"Stimulus lag: {trials['stimulus_lag_ms'].iloc[0]:g} ms.\n"
             f"Quality: {counted(responses, 'quality')}. Mirrored: {counted(responses, 'mirrored')}."
         )
+    if len(children := result.children):
+        everyone, kept = children["child"], children["child"][~children["exclude"]]
+        typer.echo(f"Children who are kept: {kept.nunique()} of {everyone.nunique()}.")
     if len(result.skipped):
         typer.echo(f"Listed in skipped.csv: {counted(result.skipped, 'reason')}.")
     typer.echo(f"{SIDES_NOTE}\nOpen {result.report} first.")
+
+
+def _parse_events(text: str) -> tuple[str, tuple[str, str]]:
+    kind, _, events = text.partition("=")
+    start, _, end = events.partition(",")
+    if not (kind and start):
+        example = "give KIND=START,END, such as exp-my-frame=startMovie,endMovie"
+        raise typer.BadParameter(example, param_hint="--frame-events")
+    return kind, (start, end)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from lookwise.cli import reading
+from lookwise.cli.common import warn_of_unread_codes
 from lookwise.cli.common import (
     ForgetOption,
     OutOption,
@@ -45,6 +46,7 @@ def refine(
         options = reading.read_options(
             format, videos, fps, sides, mirrored, names, tiers, observation, uncoded
         )
+        warn_of_unread_codes(codes, format)
         batch = run(codes, out, options, forget=forget or (), progress=progress)
     done = batch.results
     for warning in grouped((one.recording.path, text) for one in done for text in one.warnings):

@@ -84,6 +84,7 @@ def room(
             scheduler=scheduler,
             progress=progress,
         )
+    common.warn_of_other_files(inputs, ".json")
     summarise(batch.results)
     common.finish(len(batch.results), batch.failures, out)
 

@@ -21,6 +21,7 @@ from lookwise.cli.common import (
     say_kept,
     start_worker,
     warn,
+    warn_of_other_files,
 )
 from lookwise.cli.groups import Chosen, with_groups
 
@@ -123,6 +124,7 @@ def screen(
         batch = code_screen(
             inputs, out, mirrored=mirrored, stills=stills, face=hint, progress=progress, **shared
         )
+    warn_of_other_files(inputs)
     summarise(batch.results)
     finish(len(batch.results), batch.failures, out)
 

@@ -158,6 +158,7 @@ class Codes:
             sides=self.file_sides,
             video=result.stored_path(self.recording.video) if self.recording.video else None,
             first_frame_offset_ms=self.recording.first_frame_offset_ms,
+            on_player_clock=not self.recording.doubt,
         )
 
     @property

@@ -42,7 +42,8 @@ def read_codes(
         raise InputError(path, error.strerror or str(error), "Check its permissions") from error
     sides = _whose_sides(path, format, coding, options, sides_if_open)
     looks, trials, frames = coding.looks, coding.trials, coding.frames
-    codes = Codes(path, format.name, looks, trials, frames, sides, recording, coding.warnings)
+    warnings = (*coding.warnings, recording.doubt) if recording.doubt else coding.warnings
+    codes = Codes(path, format.name, looks, trials, frames, sides, recording, warnings)
     if sides == "image":
         codes = across_the_camera(codes)
     return shifted(codes, -recording.first_frame_offset_ms) if format.player_clock else codes

@@ -15,16 +15,23 @@ from lookwise.codes.names import folded
 from lookwise.codes.sides import Mirroring
 from lookwise.errors import InputError
 from lookwise.formats.tables import read_table
+from lookwise.results.records import Source
 from lookwise.results.result import Result
+from lookwise.results.zipped import size_of
 
 _ROLE = re.compile(r"\.(looks|frames|run|icatcher|vcode|preflook|table)$", re.IGNORECASE)
+_USUAL_OFFSET_MS = 250  # by which the picture can begin after the sound
+_OFFSET_UNKNOWN = (
+    "An earlier lookwise stored another clock than a player's, and the video is not at hand. "
+    "A player is taken to start at the first frame. Code the video again to be sure."
+)
 
 
 @dataclass(frozen=True)
 class RecordingFacts:
     mirroring: Mirroring = Mirroring()  # noqa: RUF009 (frozen)
     first_frame_offset_ms: float = 0.0
-    """Where the first frame lies on the container's clock, which outside tools use."""
+    """Where the first frame lies on a player's clock, which outside tools use."""
     frame_times: Callable[[], Floats] | None = None
     """Gives each frame's time, in ms from the first. Called only if a format needs it."""
     video: Path | None = None
@@ -33,20 +40,41 @@ class RecordingFacts:
     """The `run.json` that these facts come from."""
     excluded: str = ""
     """Why a human excluded the recording in `review`, if one did."""
+    doubt: str = ""
+    """A warning that the offset is not known for sure."""
 
     @classmethod
     def of(cls, result: Result) -> "RecordingFacts":
         run, frames = result.run(), result.file("frames.csv")
-        video = run.input.video if run.input.format else run.input.path
+        stored = run.input.video if run.input.format else run.input.path
+        video = result.find_input(stored) if stored else None
+        offset_ms, doubt = _player_offset(run.input, video)
         return cls(
             run.mirroring,
-            run.input.first_frame_offset_ms or 0.0,
+            offset_ms,
             cache(partial(_times_in_table, frames)) if frames.is_file() else None,
-            result.find_input(video) if video else None,
+            video,
             run.settings.layout,
             result.run_file,
             run.human.excluded,
+            doubt,
         )
+
+
+def _player_offset(source: Source, video: Path | None) -> tuple[float, str]:
+    """Give a result's offset and any doubt. That of 0.2.0 includes the container's start."""
+    from lookwise.media.frames import player_offset_ms
+    from lookwise.media.index import MPEG_SUFFIXES
+
+    offset_ms = source.first_frame_offset_ms or 0.0
+    if source.on_player_clock or not offset_ms:
+        return offset_ms, ""
+    if video and size_of(video) and source.bytes in (None, size_of(video)):
+        return player_offset_ms(video), ""
+    is_mpeg = video is not None and video.suffix.lower() in MPEG_SUFFIXES
+    if not is_mpeg and abs(offset_ms) <= _USUAL_OFFSET_MS:
+        return offset_ms, ""
+    return 0.0, _OFFSET_UNKNOWN
 
 
 def stem_of(path: Path) -> str:
@@ -74,11 +102,10 @@ def _times_in_table(path: Path) -> Floats:
 
 
 def facts_of_video(path: Path) -> RecordingFacts:
-    from lookwise.media.frames import read_frame_times, read_frames
+    from lookwise.media.frames import player_offset_ms, read_frame_times
 
-    offset = next((frame.container_ms for frame in read_frames(path)), 0.0)
     return RecordingFacts(
-        first_frame_offset_ms=offset,
+        first_frame_offset_ms=player_offset_ms(path),
         frame_times=cache(lambda: np.asarray(read_frame_times(path)[0])),
         video=path.resolve(),
     )

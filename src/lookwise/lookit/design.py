@@ -1,4 +1,4 @@
-"""What a lab knows of its trials and Lookit does not: target sides, word onsets, conditions."""
+"""What a lab knows of its trials and Lookit does not: targets, word onsets, conditions."""
 
 import math
 import re
@@ -7,10 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from lookwise.codes.names import folded, picture_key, readable
+from lookwise.codes.timeline import SIDES
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.lookit_names import protocol_name
-from lookwise.formats.tables import listed, read_table, read_text
-from lookwise.formats.trials import read_target_sides
+from lookwise.formats.tables import listed, read_table, read_text, sheet_with
+from lookwise.formats.trials import TARGET_PICTURE, read_target_sides
+from lookwise.lookit.pictures import Picture, side_pictures
 from lookwise.lookit.responses import Response, number
 from lookwise.lookit.spans import Span, stimuli
 from lookwise.measures.trials import EXCLUDE_REASON
@@ -21,7 +24,7 @@ _KEYS = (*_TRIAL_KEYS, "response", "child", "condition_number")
 _TIMES = ("word_onset_ms", "word_in_audio_ms")
 _PLACES = ("left", "right", "center")
 _SHORTEST_WORD_ONSET_MS = 100
-_OWN_FIELDS = ("target_side", "word_onset_ms", "condition", "phase", "calibration")
+_OWN_FIELDS = ("target_side", "target_image", "word_onset_ms", "condition", "phase", "calibration")
 """Taken from a trial's own data, where a jsPsych study can put them."""
 _TAKEN = (
     *("onset_ms", "offset_ms", "exclude", "flags", "trial_number", "showing", "ended_by"),
@@ -34,7 +37,8 @@ def copy_design(path: Path) -> DesignCopy:
     """Read a design's file, for the study to keep."""
     if not path.is_file():
         raise InputError(path, "no such file", "Check --design, or give --forget design")
-    return DesignCopy(name=path.name, text=read_text(path))
+    text = read_text(path, content=sheet_with(path, [_KEYS]))
+    return DesignCopy(name=readable(path.name), text=text)
 
 
 class Design:
@@ -49,12 +53,13 @@ class Design:
         self._lines: dict[tuple[str, str], list[int]] = defaultdict(list)
         self._used: set[int] = set()
         self._unseen_fields = set(fields)
+        self._unplaced: set[str] = set()
         if copy is not None:
             self._read(Path(copy.name), copy.text or "")
 
     def _read(self, path: Path, text: str) -> None:
         table = read_table(path, [_KEYS], content=text.encode())
-        keys = {key: table.names(key).str.casefold() for key in _KEYS if table.find(key)}
+        keys = {key: table.names(key).map(folded) for key in _KEYS if table.find(key)}
         values: dict[str, Any] = {
             name: table.text(name)
             for name, title in table.titles.items()
@@ -101,13 +106,41 @@ class Design:
         if "condition" in fields:
             fields["condition"] = str(fields["condition"])
         if "word_onset_ms" in fields:
-            fields["word_onset_ms"] = number(fields["word_onset_ms"])
+            fields["word_onset_ms"] = number(fields["word_onset_ms"]) - span.cue_ms
         if "word_in_audio_ms" in fields:
             audio_ms = math.nan if span.audio_ms is None else span.audio_ms - span.onset_ms
             fields["word_onset_ms"] = audio_ms + fields.pop("word_in_audio_ms")
             if math.isnan(audio_ms):
                 fields.setdefault(EXCLUDE_REASON, "no_audio_start")
-        return fields
+        return fields | self._target_picture(fields, span)
+
+    def _target_picture(self, fields: dict[str, Any], span: Span) -> dict[str, str]:
+        """Find the side on which this child saw the picture that is named as the target."""
+        target = next((str(fields[name]) for name in TARGET_PICTURE if name in fields), None)
+        if target is None:
+            return {}
+        pictures, stated = side_pictures(span.frame), fields.get("target_side")
+        pictures += [
+            Picture(side, picture_key(str(fields[f"{side}_image"])))
+            for side in SIDES
+            if f"{side}_image" in fields
+        ]
+        sides = {picture.side for picture in pictures if picture.is_called(target)}
+        if len(sides) != 1:
+            if stated:
+                return {}
+            self._unplaced.add(target)
+            reason = fields.get(EXCLUDE_REASON) or "target_not_shown"
+            return {EXCLUDE_REASON: reason} if pictures else {}
+        (side,) = sides
+        if stated and stated != side:
+            cause = f"target_side is {stated} for {span.trial}, which showed {target} on the {side}"
+            raise InputError(self.path or span.video.stem, cause, "Leave target_side out")
+        names = {
+            "target_image": next(one.name for one in pictures if one.is_called(target)),
+            "distractor_image": next((one.name for one in pictures if one.side != side), ""),
+        }
+        return {"target_side": side, **names}
 
     def _from_rows(self, response: Response, span: Span) -> dict[str, Any]:
         has = {
@@ -118,7 +151,7 @@ class Design:
             "child": [response.about.get("child", "")],
             "condition_number": [response.about.get("condition_number", "")],
         }
-        pairs = {(key, text.casefold()) for key, texts in has.items() for text in texts}
+        pairs = {(key, folded(text)) for key, texts in has.items() for text in texts}
         fields: dict[str, Any] = {}
         for line in sorted(line for pair in pairs for line in self._lines.get(pair, [])):
             wanted, values = self._rows[line]
@@ -136,6 +169,10 @@ class Design:
     def warnings(self) -> list[str]:
         """What was given and never used, which is usually a slip of the pen."""
         unused = sorted(self._rows.keys() - self._used)
-        return [f"{self.path}: these lines match no trial: {listed(unused)}."] * bool(unused) + [
+        warnings = [f"{self.path}: these lines match no trial: {listed(unused)}."] if unused else []
+        if self._unplaced:
+            targets = listed(sorted(self._unplaced))
+            warnings.append(f"Some trials do not show their target on one side: {targets}.")
+        return warnings + [
             f"No trial has the field {name}." for name in sorted(self._unseen_fields)
         ]

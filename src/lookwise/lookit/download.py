@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -9,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
 
+from lookwise.codes.names import readable
 from lookwise.errors import InputError
 from lookwise.formats.lookit_names import VideoName
 from lookwise.media.index import VIDEO_SUFFIXES
@@ -16,6 +18,7 @@ from lookwise.results.archives import ZIP_DAMAGE, open_zip
 from lookwise.results.zipped import file_name, size_of
 
 _DATA_SUFFIXES = (".json", ".csv")
+_PASSED_OVER = "passed over: no video and no responses"
 MOST_MEMBERS = 200_000
 MOST_ZIP_BYTES = 10**12
 MOST_VIDEO_BYTES = 16 * 2**30
@@ -82,7 +85,8 @@ class Download:
     """JSON and CSV files, of which some hold responses."""
     videos: dict[VideoName, Member] = field(default_factory=dict)
     ignored: list[tuple[str, str]] = field(default_factory=list)
-    """The names of videos that will not be coded, and why."""
+    """The names of files that will not be used, and why."""
+    _others: list[Member] = field(default_factory=list)
 
     def add(self, member: Member) -> None:
         if member.name.startswith("."):
@@ -91,11 +95,18 @@ class Download:
             self.data.append(member)
         elif member.suffix in VIDEO_SUFFIXES:
             self._add_video(member)
+        else:
+            self._others.append(member)
+
+    def pass_over(self, unused: Sequence[Member], but: str) -> None:
+        """List the files that gave nothing, but for the one named. A zip has many such."""
+        names = [readable(one.name) for one in (*self._others, *unused) if one.packed is None]
+        self.ignored += [(name, _PASSED_OVER) for name in names if name != but]
 
     def _add_video(self, member: Member) -> None:
         name = VideoName.parse(member.name)
         if name is None:
-            self.ignored.append((member.name, "not named as Lookit names videos"))
+            self.ignored.append((readable(member.name), "not named as Lookit names videos"))
         elif name not in self.videos:
             self.videos[name] = member
         else:
@@ -118,7 +129,26 @@ def open_download(paths: Sequence[Path], out: Path, stack: ExitStack) -> Downloa
             is_zip, size = file.suffix.lower() == ".zip", size_of(file) or 0
             for member in _zipped(file, stack) if is_zip else [Member(file, size)]:
                 download.add(member)
+    download.data = _without_copies(download.data)
     return download
+
+
+def _without_copies(data: Sequence[Member]) -> list[Member]:
+    """Leave out a Psych-DS dataset's CSVs, where it has the JSON that they were made from.
+
+    Lookit does not escape quotes in that overview, so a parent's comment can break it.
+    """
+
+    def dataset(member: Member) -> Path:
+        return member.path.parent if member.packed else member.path.parent.parent
+
+    whole = {
+        dataset(member)
+        for member in data
+        if re.fullmatch(r"all_responses\w*\.json", member.name)
+        and (member.packed or member.path.parent.name == "raw")
+    }
+    return [one for one in data if not (one.name.endswith("_data.csv") and dataset(one) in whole)]
 
 
 def _files(folder: Path, out: Path) -> Iterator[Path]:

@@ -3,14 +3,18 @@
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import pairwise
 
+from lookwise.codes.timeline import SIDES
 from lookwise.formats.lookit_names import VideoName
+from lookwise.lookit.frame_kinds import STARTS, FrameKind, kind_name, kind_of
+from lookwise.lookit.pictures import side_pictures
 from lookwise.lookit.responses import Fields, Frame, Response, number
 from lookwise.lookit.spans import (
+    AUDIO_FAILED,
     END_OF_VIDEO,
     NOT_FULLSCREEN,
     PAUSED,
@@ -21,10 +25,7 @@ from lookwise.lookit.spans import (
 )
 
 _TARGET = "startCalibration"
-_TEST_STARTS = {"startTestTrial", "startTestVideo"}
-"""In the frames that have them, any earlier video is an attention getter."""
 _AUDIO_STARTS = {"startAudio", "audioStarted"}
-_STARTS = {"videoStarted", "displayImages", *_AUDIO_STARTS}
 _PAUSES = {"pauseStudy", "pauseTrial", "pauseVideo"}
 _ENDS = {"trialCompleted", "trialComplete", "lookawayEndedTrial", "parentEndedTrial"}
 _LAST_ENDS = {"stoppingCapture", "stopSessionRecording", "nextFrame"}
@@ -40,7 +41,21 @@ class _Event:
     wall_ms: float
     streams: dict[VideoName, float]
     """The stream time in each video that was being made, the frame's own first. NaN if unknown."""
-    location: str
+    subject: str
+    """The place of a calibration target, or the id of a picture."""
+
+
+@dataclass(frozen=True)
+class _Showing:
+    """A trial or a calibration target."""
+
+    events: list[_Event]
+    """From its start on."""
+    end: _Event | None
+
+    @property
+    def start(self) -> _Event:
+        return self.events[0]
 
 
 class _Clock:
@@ -81,32 +96,59 @@ class _Clock:
         return (0, False) if stream == 0 and abs(estimate) <= _PIPE_STEP_MS else (estimate, True)
 
 
+def has_recorded(frame: Frame) -> bool:
+    """Frames that only show the camera name a video too, and never make it."""
+    return (
+        not frame.events
+        or any(key.startswith("videoList.") for key in frame.data)
+        or any(_name_of(e) in STARTS or number(e.get("streamTime")) > 0 for e in frame.events)
+    )
+
+
 def time_frames(
-    response: Response, videos: Collection[VideoName], present: set[VideoName]
+    response: Response,
+    videos: Collection[VideoName],
+    present: set[VideoName],
+    stated: Mapping[str, tuple[str, str]],
 ) -> Timing:
-    """Find the spans of a response. `videos` are all that it names or has, less consent clips."""
+    """Find the spans of a response. `videos` are all that it made or has, less consent clips.
+
+    `stated` has the start and end events of kinds of frame that the user has described.
+    """
     sessions = [video for video in videos if video.spans_frames]
     frames = []
     for frame in response.frames:
-        if not is_consent(frame):
-            named = videos_named(frame)
-            own = [v for v in videos if not v.spans_frames and (v.frame == frame.id or v in named)]
-            frames.append((frame, [_event(fields, own, sessions) for fields in frame.events]))
+        named = videos_named(frame)
+        own = [v for v in videos if not v.spans_frames and (v.frame == frame.id or v in named)]
+        frames.append((frame, [_event(fields, own, sessions) for fields in frame.events]))
+    outside = _out_of_fullscreen([events for _, events in frames])
+    frames = [(frame, events) for frame, events in frames if not is_consent(frame)]
     clock = _Clock(event for _, events in frames for event in events)
     unit = {1.0: " (ms)", 1000.0: " (seconds)", None: ""}[clock.ms_per_unit]
     timing = Timing(f"frame player{unit}", [], [])
     for frame, events in frames:
-        restarts = 0
-        for shown in _showings(events):
-            trial = frame.id + f"-restart-{restarts}" * bool(restarts)
-            restarts += shown[0].name != _TARGET
-            video = min(shown[0].streams, key=lambda video: video not in present, default=None)
-            span = video and _span(frame, trial, video, shown, events, clock)
-            if span:
+        if not any(event.streams for event in events):
+            continue
+        if (kind := kind_of(frame, stated)) is None:
+            why = f"{kind_name(frame)} is not a known kind of frame: give its --frame-events"
+            timing.untimed.append((frame, why))
+            continue
+        showings, restarts = _showings(events, kind), 0
+        if kind.starts and all(one.start.name == _TARGET for one in showings):
+            timing.untimed.append((frame, "no event says that its stimulus started"))
+        for shown in showings:
+            trial = f"{frame.id}-restart-{restarts}" if restarts else frame.id
+            restarts += shown.start.name != _TARGET
+            video = min(shown.start.streams, key=lambda video: video not in present, default=None)
+            if span := video and _span(frame, trial, video, shown, clock, outside):
                 timing.spans.append(span)
             elif video:
                 timing.untimed.append((frame, "its events have no usable stream time"))
     return timing
+
+
+def _name_of(event: Fields) -> str:
+    return str(event.get("eventType")).rpartition(":")[2]
 
 
 def _event(fields: Fields, own: Sequence[VideoName], sessions: Sequence[VideoName]) -> _Event:
@@ -128,8 +170,8 @@ def _event(fields: Fields, own: Sequence[VideoName], sessions: Sequence[VideoNam
     recording = "sessionVideoId" in fields or not math.isnan(in_session)
     if recording and (session := video("sessionVideoId", sessions)):
         streams[session] = in_session
-    name = str(fields.get("eventType")).rpartition(":")[2]
-    return _Event(name, wall_ms, streams, str(fields.get("location")))
+    subject = str(fields.get("location") or fields.get("imageId"))
+    return _Event(_name_of(fields), wall_ms, streams, subject)
 
 
 def _wall_ms(text: object) -> float:
@@ -140,65 +182,86 @@ def _wall_ms(text: object) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000
 
 
-def _showings(events: Sequence[_Event]) -> Iterator[list[_Event]]:
-    """Yield the events of each trial or target, from its start to its end if it has one.
-
-    A trial starts at its first start event, since a video logs one each time that it loops.
-    """
-    names = {event.name for event in events}
-    starts = {_TARGET} | (names & _TEST_STARTS or (set() if _TARGET in names else _STARTS))
+def _showings(events: Sequence[_Event], kind: FrameKind) -> list[_Showing]:
+    """Find each trial or target. A looping video logs a start each time, and the first counts."""
+    starts, ends = {_TARGET, *kind.starts}, {*_ENDS, kind.end}
+    showings: list[_Showing] = []
     shown: list[_Event] = []
     for event in events:
         if not shown:
-            shown = [event] * (event.name in starts)
+            shown = [event] if event.name in starts else []
             continue
         shown.append(event)
-        next_part = shown[0].name == _TARGET and event.name in starts
-        if next_part or event.name in _PAUSES | _ENDS | _LAST_ENDS:
-            yield shown
-            if event.name in _ENDS:
-                return
-            shown = [event] * next_part
+        is_next_part = shown[0].name == _TARGET and event.name in starts
+        if is_next_part or event.name in _PAUSES | ends:
+            showings.append(_Showing(shown, event))
+            shown = [event] if is_next_part else []
+            if event.name in ends:
+                break
+        elif event.name in _LAST_ENDS:
+            showings.append(_Showing(shown, _earlier_end(shown, kind) or event))
+            shown = []
     if shown:
-        yield shown
+        showings.append(_Showing(shown, _earlier_end(shown, kind)))
+    pause = next((event for event in events if event.name in _PAUSES), None)
+    if pause and kind.starts and all(one.start.name == _TARGET for one in showings):
+        showings.append(_Showing([pause], pause))  # paused before its stimulus came
+    return showings
 
 
-def _ending(shown: Sequence[_Event]) -> _Event | None:
-    last = shown[-1]
-    ended = len(shown) > 1 and last.name in _PAUSES | _ENDS | _LAST_ENDS
-    if len(shown) > 1 and shown[0].name == _TARGET and last.name in {_TARGET, *_TEST_STARTS}:
-        return last
-    playing = [event for event in shown if event.name in ("videoStarted", "videoPaused")]
-    if playing and playing[-1].name == "videoPaused" and last.name not in _PAUSES | _ENDS:
-        return playing[-1]
-    return last if ended else None
+def _earlier_end(shown: Sequence[_Event], kind: FrameKind) -> _Event | None:
+    """Give the event after which nothing more was shown, in a trial with no end event."""
+    goes = kind.clears or "videoPaused"
+    changes = [e for e in shown if e.name == goes or e.name.startswith(("present", "videoStarted"))]
+    has_shown = len(changes) > 1 or not kind.clears
+    return changes[-1] if changes and has_shown and changes[-1].name == goes else None
+
+
+def _when_both_sides_show(frame: Frame, shown: _Showing) -> _Event:
+    """Give the trial's start, or the later event that ends a central cue before two pictures."""
+    pictures, places = side_pictures(frame), []
+    for side in SIDES:
+        own = [picture for picture in pictures if picture.side == side]
+        if not own:
+            return shown.start
+        if all(picture.is_delayed for picture in own):
+            ids = {picture.id for picture in own}
+            arrivals = (
+                place
+                for place, event in enumerate(shown.events)
+                if event.name == "displayImage" and event.subject in ids
+            )
+            places.append(next(arrivals, 0))
+    return shown.events[max(places, default=0)]
 
 
 def _span(
     frame: Frame,
     trial: str,
     video: VideoName,
-    shown: Sequence[_Event],
-    events: Sequence[_Event],
+    shown: _Showing,
     clock: _Clock,
+    outside: Sequence[tuple[float, float]],
 ) -> Span | None:
-    start, end = shown[0], _ending(shown)
+    start, end = _when_both_sides_show(frame, shown), shown.end
     onset, estimated = clock.time(start, video)
     offset, end_estimated = clock.time(end, video) if end else (math.inf, False)
-    if end and offset <= onset:  # a stream's clock can stall or be reset as recording stops
+    if end and end is not start and offset <= onset:  # the clock can stall as recording stops
         offset, end_estimated = onset + end.wall_ms - start.wall_ms, True
     if not offset >= onset:
         return None
-    until = (end or shown[-1]).wall_ms
+    names, until = [event.name for event in shown.events], (end or shown.events[-1]).wall_ms
+    outside_ms = sum(max(min(back, until) - max(left, start.wall_ms), 0) for left, back in outside)
     flags = {
         PAUSED: end is not None and end.name in _PAUSES,
-        NOT_FULLSCREEN: _out_of_fullscreen_ms(events, start.wall_ms, until) > _FULLSCREEN_GRACE_MS,
+        NOT_FULLSCREEN: outside_ms > _FULLSCREEN_GRACE_MS,
+        AUDIO_FAILED: "failedToStartAudio" in names,
         "time_estimated": estimated or end_estimated,
-        "started_twice": sum(event.name == "videoStarted" for event in shown) > 1,
+        "started_twice": names.count("videoStarted") > 1 or "replayAudio" in names,
         "no_end_event": end is None,
     }
-    audio = [clock.time(event, video)[0] for event in shown if event.name in _AUDIO_STARTS]
-    place = start.location if start.location in _PLACES else "unknown"
+    audio = [clock.time(event, video)[0] for event in shown.events if event.name in _AUDIO_STARTS]
+    place = start.subject if start.subject in _PLACES else "unknown"
     return Span(
         frame,
         trial,
@@ -207,20 +270,23 @@ def _span(
         offset if end else None,
         end.name if end else END_OF_VIDEO,
         tuple(flag for flag, holds in flags.items() if holds),
-        place * (start.name == _TARGET),
+        place if start.name == _TARGET else "",
         audio[0] if audio else None,
+        cue_ms=onset - clock.time(shown.start, video)[0],
     )
 
 
-def _out_of_fullscreen_ms(events: Sequence[_Event], onset_ms: float, offset_ms: float) -> float:
-    changes = [event for event in events if event.name in ("leftFullscreen", "enteredFullscreen")]
-    if not changes:
-        return 0
-    outside = [changes[0].name == "enteredFullscreen"]
-    outside += [event.name == "leftFullscreen" for event in changes]
-    edges = pairwise([-math.inf, *(event.wall_ms for event in changes), math.inf])
-    return sum(
-        max(min(end, offset_ms) - max(start, onset_ms), 0)
-        for (start, end), out in zip(edges, outside, strict=True)
-        if out
-    )
+def _out_of_fullscreen(frames: Sequence[Sequence[_Event]]) -> list[tuple[float, float]]:
+    """Give the stretches on the wall clock. Only changes are logged, so one lasts across frames."""
+    stretches: list[tuple[float, float]] = []
+    left_ms: float | None = None
+    for events in frames:
+        for event in events:
+            if event.name == "leftFullscreen" and left_ms is None:
+                left_ms = event.wall_ms
+            elif event.name == "enteredFullscreen":
+                if left_ms is None:  # a study begins outside, and a closing frame logs nothing
+                    left_ms = max(events[0].wall_ms, stretches[-1][1]) if stretches else -math.inf
+                stretches.append((left_ms, event.wall_ms))
+                left_ms = None
+    return stretches if left_ms is None else [*stretches, (left_ms, math.inf)]

@@ -15,6 +15,7 @@ from lookwise.results.studies import LookitRecord
 from lookwise.screen.visit import ScreenSettings
 
 _OWN = {"design": "design", "field": "fields", "export": "exports", "model": "model"}
+_OWN |= {"frame_events": "frame_events"}
 """Each option's field of the record."""
 _SCREEN = [name for name in vars(ScreenSettings()) if name not in ("mirrored", "stills")]
 _MEASURE = MeasureSettings().as_options()

@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 from lookwise.formats.lookit_names import VideoName, protocol_name
 from lookwise.lookit.design import Design
 from lookwise.lookit.download import Member
-from lookwise.lookit.frame_player import time_frames
+from lookwise.lookit.frame_player import has_recorded, time_frames
 from lookwise.lookit.jspsych import is_jspsych, time_trials
-from lookwise.lookit.responses import Frame, Response
+from lookwise.lookit.responses import Response
 from lookwise.lookit.spans import (
-    END_OF_VIDEO,
     LATEST_MS,
     Span,
     consent_clips,
@@ -22,6 +21,7 @@ from lookwise.lookit.spans import (
 )
 
 ABSENT = "video absent"
+_NO_TRIAL = "coded, but no trial could be placed in it"
 _TOO_LATE = f"its times are over {LATEST_MS // 3_600_000} hours into the video"
 
 
@@ -55,9 +55,19 @@ class Plan:
         return max((member.path for member in self.videos.values()), default=Path(self.name))
 
 
-def plan_response(response: Response, files: Mapping[VideoName, Member], design: Design) -> Plan:
+def plan_response(
+    response: Response,
+    files: Mapping[VideoName, Member],
+    design: Design,
+    frame_events: Mapping[str, tuple[str, str]] | None = None,
+) -> Plan:
     """`files` are the response's videos that are at hand."""
-    named = {video for frame in response.frames for video in videos_named(frame)}
+    named = {
+        video
+        for frame in response.frames
+        for video in videos_named(frame)
+        if video.spans_frames or has_recorded(frame)
+    }
     known = {video for video in named if video.response == response.uuid} | files.keys()
     consent = consent_clips(response, known)
     videos = sorted(known - consent, key=lambda video: (video.named_ms, video.stem))
@@ -65,28 +75,20 @@ def plan_response(response: Response, files: Mapping[VideoName, Member], design:
     timing = (
         time_trials(response, videos)
         if is_jspsych(response)
-        else time_frames(response, videos, set(present))
+        else time_frames(response, videos, set(present), frame_events or {})
     )
     spans = [span for span in timing.spans if span.is_possible]
     untimed = timing.untimed + [(s.frame, _TOO_LATE) for s in timing.spans if not s.is_possible]
     left_out = [(video.stem, "consent clip") for video in consent & files.keys()]
     left_out += [(video.stem, ABSENT) for video in videos if video not in present]
     left_out += [(frame.id, why) for frame, why in untimed]
-    left_out += [("", "no video of the study was recorded")] * (not videos)
+    if not videos:
+        left_out.append(("", "no video of the study was recorded"))
 
-    frames = {frame.id: frame for frame in response.frames}
-    timed_videos = {span.video for span in spans}
-    timed_frames = {span.frame.id for span in spans} | {frame.id for frame, _ in untimed}
-    for video in present:
-        if video in timed_videos:
-            continue
-        if video.spans_frames or video.frame in timed_frames:
-            left_out.append((video.stem, "coded, but no trial could be placed in it"))
-        else:
-            frame = frames.get(video.frame, Frame(video.frame))
-            spans.append(Span(frame, frame.id, video, 0, None, END_OF_VIDEO, ("no_start_event",)))
-            timed_frames.add(frame.id)
-    places = {name: place for place, name in enumerate(frames)}
+    accounted = {span.video for span in spans}
+    accounted |= {video for video in present for frame, _ in untimed if video.frame == frame.id}
+    left_out += [(video.stem, _NO_TRIAL) for video in present.keys() - accounted]
+    places = {frame.id: place for place, frame in enumerate(response.frames)}
     spans.sort(key=lambda span: places.get(span.frame.id, len(places)))
 
     trials: list[tuple[Span, dict[str, Any]]] = []

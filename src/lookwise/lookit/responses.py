@@ -10,7 +10,7 @@ from typing import Any
 
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.lookit_names import UUID, frame_index
-from lookwise.formats.tables import HEAD_CHARACTERS, column_key, find_header, read_table, read_text
+from lookwise.formats.tables import HEAD_CHARACTERS, column_key, find_header, read_table
 from lookwise.lookit.download import Member
 from lookwise.results.files import parse_json
 
@@ -35,10 +35,13 @@ _OVERVIEW = [["response_uuid"], *([flag] for flag in _FLAGS)]
 _FRAME_COLUMNS = ["response_uuid", "frame_id", "event_number", "key", "value"]
 _FRAME_DATA = [[name] for name in _FRAME_COLUMNS]
 _NO_EVENT = -1
+_NO_VALUE = ("", "None", "NA")  # Lookit's CSVs write Python's None
+_RESPONSE_MARK = re.compile(rb'"(exp_data|withdrawn|date_created)"')
 _TRUTHS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 _RESPONSE_PARTS = ("response", "consent", "study", "participant", "child")
 
 WITHDRAWN, NO_CONSENT, GONE = "withdrawn", "consent not accepted", "not in the newest download"
+PREVIEW = "preview"
 
 
 @dataclass
@@ -71,6 +74,8 @@ class Responses:
     """The uuids of the studies of which the download lists every response."""
     downloaded_at: float
     """The time of the newest file that holds a response."""
+    unused: list[Member]
+    """The files that hold no response."""
 
 
 _Found = list[tuple[str, Response | None, list[Frame]]]
@@ -98,11 +103,13 @@ def read_responses(files: Sequence[Member]) -> Responses:
     responses: dict[str, Response] = {}
     frames: dict[str, list[Frame]] = defaultdict(list)
     listed: dict[str, set[str]] = {}
-    downloaded_at = 0.0
+    downloaded_at, unused = 0.0, []
     for member in sorted(files, key=lambda member: member.downloaded_at):
         with member.opened() as file:
             found, is_list = _read_file(member.path, file.read())
         studies = defaultdict(set)
+        if not found:
+            unused.append(member)
         for uuid, response, own in found:
             # A later download can hold more of a response that was still going on.
             frames[uuid] = max(frames[uuid], own, key=len)
@@ -110,6 +117,8 @@ def read_responses(files: Sequence[Member]) -> Responses:
                 responses[uuid] = _merged(responses.get(uuid, response), response)
                 studies[response.about["study"]].add(uuid)
                 downloaded_at = member.downloaded_at
+        # A researcher who may only read previews gets a list of those alone.
+        is_list = is_list and any(one and one.barred != PREVIEW for _, one, _ in found)
         for study, uuids in studies.items():
             if is_list or study in listed:
                 listed[study] = uuids if is_list else listed[study] | uuids
@@ -125,7 +134,8 @@ def read_responses(files: Sequence[Member]) -> Responses:
             response.barred = WITHDRAWN
     ordered = sorted(responses.values(), key=lambda response: (response.created, response.uuid))
     _number_visits(ordered)
-    return Responses({response.uuid: response for response in ordered}, set(listed), downloaded_at)
+    by_uuid = {response.uuid: response for response in ordered}
+    return Responses(by_uuid, set(listed), downloaded_at, unused)
 
 
 def _check_found(responses: dict[str, Response], frames: dict[str, list[Frame]]) -> None:
@@ -145,7 +155,7 @@ def _read_file(path: Path, content: bytes) -> tuple[_Found, bool]:
     """Give a file's responses and frames, and whether it lists all responses of their study."""
     if path.suffix.lower() == ".json":
         return _read_json(path, content)
-    head = read_text(path, HEAD_CHARACTERS, content)
+    head = content[:HEAD_CHARACTERS].decode("utf-8-sig", errors="replace").replace("\0", "")
     if find_header(head, _FRAME_DATA):
         return [(uuid, None, own) for uuid, own in _read_frame_data(path, content).items()], False
     if not find_header(head, [["response_uuid"], _FLAGS]):
@@ -159,14 +169,23 @@ def _read_json(path: Path, content: bytes) -> tuple[_Found, bool]:
     try:
         parsed = parse_json(content)
     except (ValueError, RecursionError) as error:
+        if "response" not in path.name.lower() and not _RESPONSE_MARK.search(content):
+            return [], False
         raise InputError(path, f"not whole JSON ({error})", "Download it again") from error
     found: _Found = []
     for entry in parsed if isinstance(parsed, list) else [parsed]:
-        if isinstance(entry, dict) and isinstance(entry.get("response"), dict):
+        if _is_response(entry):
             fields = _flat({part: entry.get(part) for part in _RESPONSE_PARTS})
             response = _response(path, {column_key(key): value for key, value in fields.items()})
             found.append((response.uuid, response, _frames_of(entry.get("exp_data"))))
     return found, isinstance(parsed, list)
+
+
+def _is_response(entry: object) -> bool:
+    """The demographic snapshots have a `response` too, with nothing but its uuid."""
+    if not (isinstance(entry, dict) and isinstance(entry.get("response"), dict)):
+        return False
+    return "exp_data" in entry or "withdrawn" in entry["response"]
 
 
 def _frames_of(exp_data: object) -> list[Frame]:
@@ -202,7 +221,7 @@ def _read_frame_data(path: Path, content: bytes) -> dict[str, list[Frame]]:
     )
     columns = [table.names(name).tolist() for name in _FRAME_COLUMNS]
     for uuid, frame, event, key, value in zip(*columns, strict=True):
-        if frame != "global" and value not in ("", "None", "NA"):
+        if frame != "global" and value not in _NO_VALUE:
             place = number(event)
             frames[uuid.lower()][frame][place if place >= 0 else _NO_EVENT][key] = value
     return {
@@ -223,7 +242,9 @@ def _uuid(path: Path, value: object) -> str:
 
 def _response(path: Path, fields: Fields) -> Response:
     def values(pattern: str) -> list[str]:
-        keys = [key for key in fields if re.fullmatch(pattern, key) and fields[key] != ""]
+        keys = [
+            key for key in fields if re.fullmatch(pattern, key) and fields[key] not in _NO_VALUE
+        ]
         return [str(fields[key]) for key in sorted(keys, key=lambda key: (len(key), key))]
 
     uuid = _uuid(path, fields.get("response_uuid"))
@@ -232,7 +253,7 @@ def _response(path: Path, fields: Fields) -> Response:
         cause = f"withdrawn and is_preview are not both true or false for response {uuid}"
         raise InputError(path, cause, "Download it again, and give it as Lookit made it")
     ruling = str(fields.get("consent_ruling") or "accepted").lower()
-    bars = {WITHDRAWN: withdrawn, "preview": preview, NO_CONSENT: ruling != "accepted"}
+    bars = {WITHDRAWN: withdrawn, PREVIEW: preview, NO_CONSENT: ruling != "accepted"}
     about: dict[str, Any] = {
         ours: " ".join(values(rf"{theirs}(_\d+)?")) for ours, theirs in ALLOWED.items()
     }
@@ -272,6 +293,6 @@ def _in_order(frames: list[Frame], sequence: list[str]) -> list[Frame]:
 def _number_visits(responses: Sequence[Response]) -> None:
     visits: dict[str, int] = defaultdict(int)
     for response in responses:
-        if response.about.get("child") and response.barred not in ("preview", NO_CONSENT, GONE):
+        if response.about.get("child") and response.barred not in (PREVIEW, NO_CONSENT, GONE):
             visits[response.about["child"]] += 1
             response.about["visit"] = visits[response.about["child"]]

@@ -66,6 +66,7 @@ def code_lookit(
     *,
     design: str | Path | None = None,
     fields: Sequence[str] | None = None,
+    frame_events: Mapping[str, tuple[str, str]] | None = None,
     settings: MeasureSettings | Mapping[str, Any] | None = None,
     exports: Collection[str] | None = None,
     mirrored: Mapping[str, bool] | None = None,
@@ -92,9 +93,11 @@ def code_lookit(
         The video zip or folder, and the all-responses JSON or else the frame-data CSVs with the
         overview CSV. A folder that holds them will do.
     design
-        A table that gives trials a `target_side`, `word_onset_ms`, `condition` or other columns.
+        A table that gives trials a `target`, `word_onset_ms`, `condition` or other columns.
     fields
         Further fields of each trial's own data to copy.
+    frame_events
+        For a kind of frame that lookwise does not know: the events that start and end its trial.
     settings
         How to measure. A mapping changes only the settings that it names.
     exports
@@ -118,6 +121,7 @@ def code_lookit(
     faces = {"": face} if isinstance(face, FaceHint) else dict(face or {})
     given = given_options(settings, screen | {"face": faces.pop("", None)})
     given["field"] = None if fields is None else list(fields)
+    given["frame_events"] = None if frame_events is None else dict(frame_events)
     given["export"] = None if exports is None else checked_exports(exports, out)
     given["design"] = None if design is None else copy_design(Path(design))
     trained = None if model is None else load_model(Path(model))
@@ -136,7 +140,8 @@ def code_lookit(
         record = record.but(mirrored=stated, faces=record.faces | points)
         is_older = found.downloaded_at < earlier.downloaded_at
         earlier, skipped, warnings = apply_consent(study, earlier, found, delete=delete_withdrawn)
-        plans = _plan(found.by_uuid, files, study, table, skipped)
+        files.pass_over(found.unused, but=str(record.design))
+        plans = _plan(found.by_uuid, files, study, table, record.frame_events, skipped)
         _check_sides(plans, record)
         keeps_labels = not Choices(DEFAULTS, {}, forget).forgets("labels")
         label_files = _label_files(labels, plans, reading)
@@ -218,6 +223,7 @@ def _plan(
     files: Download,
     study: Study[LookitRecord],
     design: Design,
+    frame_events: Mapping[str, tuple[str, str]],
     skipped: list[Skip],
 ) -> list[Plan]:
     videos: dict[str, dict[VideoName, Member]] = defaultdict(dict)
@@ -229,7 +235,9 @@ def _plan(
         why = WITHDRAWN if uuid in withdrawn else "its response is not in the download"
         skipped += [Skip(uuid, video.stem, why) for video in videos[uuid]]
     plans = [
-        plan_response(response, choose_videos(study.folder, uuid, videos[uuid]), design)
+        plan_response(
+            response, choose_videos(study.folder, uuid, videos[uuid]), design, frame_events
+        )
         for uuid, response in responses.items()
         if not response.barred
     ]

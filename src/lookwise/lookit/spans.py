@@ -9,7 +9,8 @@ from lookwise.formats.lookit_names import VideoName, names_consent
 from lookwise.lookit.responses import Frame, Response, truth
 
 PAUSED, NOT_FULLSCREEN, TIME_UNCERTAIN = "paused", "left_fullscreen", "time_uncertain"
-EXCLUDING = (PAUSED, NOT_FULLSCREEN, TIME_UNCERTAIN)
+AUDIO_FAILED = "audio_failed"
+EXCLUDING = (PAUSED, NOT_FULLSCREEN, TIME_UNCERTAIN, AUDIO_FAILED)
 """The flags of a span that was not shown as planned, or cannot be placed in its video."""
 END_OF_VIDEO = "end of video"
 LATEST_MS = 12 * 3_600_000
@@ -18,6 +19,7 @@ LATEST_MS = 12 * 3_600_000
 _VIDEO_KEY = re.compile(r"videoId|sessionVideoId|videoList\.\d+|chs_recording\.filename")
 _STIMULUS_KEY = re.compile(
     r"videoShown|videosShown\.\d+|audioPlayed|images\.\d+\.src|stimulus(\.\d+)?"
+    r"|(left|right|center)Image"
 )
 _MEDIA_FILE = re.compile(
     r"""([^/\\"'<>=]{1,100})\.(?:mp4|webm|mov|ogg|ogv|mp3|wav|png|jpe?g|gif|svg)\b""", re.IGNORECASE
@@ -42,6 +44,8 @@ class Span:
     """When its audio started."""
     longest_ms: float | None = None
     """Where the end is the video's: the most that the trial can have lasted."""
+    cue_ms: float = 0
+    """How long the frame had shown a cue, before the pictures on both sides began the trial."""
 
     @property
     def is_possible(self) -> bool:

@@ -6,17 +6,25 @@ from pathlib import Path
 from av.container import InputContainer
 from av.video import VideoStream
 
-from lookwise.results.zipped import open_input
+from lookwise.results.zipped import open_input, size_of
 
 _SHORTFALL_MS = 1000
 _BLOCK_HEADER = 4  # Matroska's track number, time and flags, which a packet's size leaves out
 _GIF_TRAILER = b";"
+_TRANSPORT_PACKETS = (188, 192, 204)  # plain, a camcorder's, and with error correction
 
 
 def is_cut_short(
-    path: Path, container: InputContainer, stream: VideoStream, stamps: list[int], read_to: int
+    path: Path,
+    container: InputContainer,
+    stream: VideoStream,
+    stamps: list[int],
+    read_to: int,
+    last_ms: float,
 ) -> bool:
-    """`stamps` are the video's timestamps, and `read_to` the end of any stream's last packet."""
+    """`stamps` are the video's timestamps. Any stream's last packet ends at the byte `read_to`,
+    and at the time `last_ms`.
+    """
     kind, frames, span = container.format.name, len(stamps), max(stamps) - min(stamps)
     if kind.startswith("mov"):
         stated = stream.duration or 0
@@ -25,12 +33,14 @@ def is_cut_short(
         return span + 2 < stream.frames
     if kind == "gif":
         return _GIF_TRAILER not in _bytes_from(path, -1, os.SEEK_END)
+    if kind == "mpegts":  # it states no length, and is made of packets of one size
+        return all((size_of(path) or 0) % size for size in _TRANSPORT_PACKETS)
     if container.duration is None:  # a browser's recording
         tail = _bytes_from(path, read_to + _BLOCK_HEADER) if kind.startswith("matroska") else b""
         return _ends_inside_an_element(tail)
     span_ms = float(span * (stream.time_base or 0)) * 1000
     usual_ms = span_ms / max(frames - 1, 1)
-    return container.duration / 1000 - span_ms > max(_SHORTFALL_MS, 3 * usual_ms)
+    return container.duration / 1000 - last_ms > max(_SHORTFALL_MS, 3 * usual_ms)
 
 
 def _bytes_from(path: Path, position: int, whence: int = os.SEEK_SET) -> bytes:

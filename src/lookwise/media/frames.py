@@ -18,12 +18,15 @@ from av.video.reformatter import ColorRange, VideoReformatter
 
 from lookwise.codes.arrays import Array, Floats, Picture
 from lookwise.media.index import (
+    HEIF_SUFFIXES,
     MOST_PHOTO_PIXELS,
     MOST_VIDEO_PIXELS,
     Chunk,
     is_photo,
     is_timed_by_order,
     open_video,
+    pixel_aspect,
+    player_zero_ms,
     too_large,
     unreadable,
 )
@@ -39,13 +42,15 @@ class Frame:
     """The presentation time on the container's clock, which need not start at zero."""
     _source: av.VideoFrame | Picture
     _reformatter: VideoReformatter | None = None
+    _aspect: float = 1.0
+    """Of the stored pixels. Those of `picture` and `grey` are square."""
 
     @property
     def pixels(self) -> int:
         source = self._source
-        return (
-            source[..., 0].size if isinstance(source, np.ndarray) else source.width * source.height
-        )
+        if isinstance(source, np.ndarray):
+            return source[..., 0].size
+        return round(source.width * self._aspect) * source.height
 
     @property
     def picture(self) -> Picture:
@@ -54,7 +59,7 @@ class Frame:
             return source
         assert self._reformatter is not None
         converted = self._reformatter.reformat(source, format="rgb24", threads=1)
-        return _upright(converted.to_ndarray(), source)
+        return _as_shown(converted.to_ndarray(), source, self._aspect)
 
     @property
     def grey(self) -> Picture:
@@ -66,7 +71,7 @@ class Frame:
         luma: Array = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[:, : plane.width]
         if source.color_range != ColorRange.JPEG:  # black is 16 and white 235
             luma = cv2.addWeighted(luma, 255 / 219, luma, 0, -16 * 255 / 219)
-        return _upright(luma, source)
+        return _as_shown(luma, source, self._aspect)
 
 
 def read_frames(path: Path, chunk: Chunk = _WHOLE) -> Iterator[Frame]:
@@ -78,14 +83,14 @@ def read_frames(path: Path, chunk: Chunk = _WHOLE) -> Iterator[Frame]:
     with container:
         stream.codec_context.thread_count = 1  # chunks are the unit of parallel work
         ms_per_tick = (stream.time_base or 0) * 1000
-        reformatter = VideoReformatter()
+        reformatter, aspect = VideoReformatter(), pixel_aspect(stream)
         for stamp, frame in _decode(container, stream, chunk.key):
             if chunk.stop is not None and stamp >= chunk.stop:
                 return
             if frame.width * frame.height > MOST_VIDEO_PIXELS:  # the size can change midway
                 raise too_large(path, MOST_VIDEO_PIXELS)
             if chunk.start is None or stamp >= chunk.start:
-                yield Frame(float(stamp * ms_per_tick), frame, reformatter)
+                yield Frame(float(stamp * ms_per_tick), frame, reformatter, aspect)
 
 
 def times_from_first(container_ms: Floats) -> Floats:
@@ -94,23 +99,41 @@ def times_from_first(container_ms: Floats) -> Floats:
 
 
 def read_frame_times(path: Path) -> tuple[Floats, float]:
-    """Give each frame's time from the first, and the first's offset in the container, in ms."""
+    """Give each frame's time from the first, and the first's on the container's clock, in ms."""
     container_ms = np.array([frame.container_ms for frame in read_frames(path)])
     if not len(container_ms):
         raise unreadable(path, "none of its frames can be decoded")
     return times_from_first(container_ms), float(container_ms[0])
 
 
-def _read_photo(path: Path) -> Picture:
-    from PIL import Image  # unlike OpenCV, it can tell the size without decoding
+def first_frame_ms(path: Path) -> float:
+    """Give the first frame's time on the container's clock."""
+    return 0.0 if is_photo(path) else next((one.container_ms for one in read_frames(path)), 0.0)
 
+
+def player_offset_ms(path: Path) -> float:
+    """Give the time that a player shows at the first frame."""
+    if is_photo(path):
+        return 0.0
+    container, _ = open_video(path)
+    with container:
+        return round(first_frame_ms(path) - player_zero_ms(container), 3)
+
+
+def _read_photo(path: Path) -> Picture:
+    from pi_heif import register_heif_opener
+    from PIL import Image, ImageOps  # unlike OpenCV, it can tell the size without decoding
+
+    register_heif_opener()
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as header:
             if header.width * header.height > MOST_PHOTO_PIXELS:
                 raise too_large(path, MOST_PHOTO_PIXELS)
+            if path.suffix.lower() in HEIF_SUFFIXES:  # which OpenCV does not read
+                return np.array(ImageOps.exif_transpose(header).convert("RGB"), np.uint8)
     except Image.DecompressionBombError as error:
         raise too_large(path, MOST_PHOTO_PIXELS) from error
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, EOFError, RuntimeError) as error:
         raise unreadable(path, "not a readable photo") from error
     picture = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)  # applies EXIF rotation
     if picture is None:
@@ -157,7 +180,9 @@ def _packets_from(container: InputContainer, stream: VideoStream, key: int | Non
         return  # a cut-off end, which the index reports
 
 
-def _upright(picture: Array, frame: av.VideoFrame) -> Picture:
+def _as_shown(picture: Array, frame: av.VideoFrame, aspect: float) -> Picture:
+    if (width := max(round(frame.width * aspect), 1)) != frame.width:
+        picture = cv2.resize(picture, (width, frame.height), interpolation=cv2.INTER_CUBIC)
     # `frame.side_data` would make a reference cycle, which keeps every frame in memory for long.
     display = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
     if display is not None:

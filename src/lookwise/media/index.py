@@ -14,16 +14,19 @@ from lookwise.errors import InputError
 from lookwise.media.endings import is_cut_short
 from lookwise.results.zipped import is_zipped, open_input
 
-VIDEO_SUFFIXES = frozenset(
-    {".avi", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".webm", ".wmv"}
-)
-PHOTO_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
+MPEG_SUFFIXES = frozenset({".m2t", ".m2ts", ".mpeg", ".mpg", ".mts", ".ts", ".vob"})
+VIDEO_SUFFIXES = MPEG_SUFFIXES | {".3g2", ".3gp", ".asf", ".avi", ".flv", ".gif", ".m4v", ".mkv"}
+VIDEO_SUFFIXES |= {".mov", ".mp4", ".ogv", ".webm", ".wmv"}
+HEIF_SUFFIXES = frozenset({".avif", ".heic", ".heif"})
+PHOTO_SUFFIXES = HEIF_SUFFIXES | {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 MEDIA_SUFFIXES = VIDEO_SUFFIXES | PHOTO_SUFFIXES
 MOST_VIDEO_PIXELS = 36_000_000  # 8K has 33
 MOST_PHOTO_PIXELS = 160_000_000
 
 # Playlists and the like could make FFmpeg open other files or the network.
 _DEMUXERS = "mov,matroska,avi,gif,mpeg,mpegts,asf,flv,ogg"
+_CUT_SHORT = "The file is cut short or damaged: only its readable frames are coded."
+_MOST_PIXEL_ASPECT = 4
 _CHUNK_FRAMES = 300
 _LEAST_CHUNK_FRAMES = 60
 _MOST_PIECES = 4  # each piece after the first decodes its way there from the same key frame
@@ -46,6 +49,8 @@ class Chunk:
 class VideoIndex:
     chunks: tuple[Chunk, ...]
     warnings: tuple[str, ...] = ()
+    player_zero_ms: float = 0.0
+    pixel_aspect: float = 1.0
 
     @property
     def frames(self) -> int:
@@ -79,10 +84,21 @@ def open_video(path: Path) -> tuple[InputContainer, VideoStream]:
     if not isinstance(stream, VideoStream) or stream.codec_context is None:
         container.close()
         raise unreadable(path, "it holds no video that can be decoded")
-    if stream.width * stream.height > MOST_VIDEO_PIXELS:
+    if stream.width * stream.height * max(pixel_aspect(stream), 1) > MOST_VIDEO_PIXELS:
         container.close()
         raise too_large(path, MOST_VIDEO_PIXELS)
     return container, stream
+
+
+def player_zero_ms(container: InputContainer) -> float:
+    """Give where on the container's clock a player starts: with the earliest sound or picture."""
+    return (container.start_time or 0) * 1000 / av.time_base
+
+
+def pixel_aspect(stream: VideoStream) -> float:
+    """Give a pixel's width over its height. A stated ratio beyond any camera's is a fault."""
+    aspect = float(stream.sample_aspect_ratio or 1)
+    return aspect if 1 / _MOST_PIXEL_ASPECT <= aspect <= _MOST_PIXEL_ASPECT else 1.0
 
 
 def is_timed_by_order(container: InputContainer, stream: VideoStream) -> bool:
@@ -98,7 +114,7 @@ def index_video(path: Path) -> VideoIndex:
     if is_photo(path):
         return VideoIndex((Chunk(),))
     container, stream = open_video(path)
-    stamps, keys, broken, read_to = [], [], False, 0
+    stamps, keys, broken, read_to, last_ms = [], [], False, 0, 0.0
     with container:
         by_order = is_timed_by_order(container, stream)
         # After a seek in an MPEG program stream, FFmpeg can give frames their neighbours' times.
@@ -106,26 +122,31 @@ def index_video(path: Path) -> VideoIndex:
         try:
             for packet in container.demux():
                 read_to = max(read_to, (packet.pos or 0) + packet.size)
+                if packet.pts is not None:
+                    end = (packet.pts + (packet.duration or 0)) * (packet.time_base or 0)
+                    last_ms = max(last_ms, float(end) * 1000)
                 if packet.stream_index != stream.index:
                     continue
                 broken |= packet.is_corrupt
                 stamp = packet.dts if by_order or packet.pts is None else packet.pts
                 if packet.size and stamp is not None and not packet.is_discard:
                     stamps.append(stamp)
-                    keys += [stamp] * (packet.is_keyframe and seekable)
+                    if packet.is_keyframe and seekable:
+                        keys.append(stamp)
         except av.FFmpegError:
             broken = True
         if not stamps:
             raise unreadable(path, "it holds no frames")
-        broken |= is_cut_short(path, container, stream, stamps, read_to)
-    cut = ("The file is cut short or damaged: only its readable frames are coded.",) * broken
+        broken |= is_cut_short(path, container, stream, stamps, read_to, last_ms)
+        zero_ms, aspect = player_zero_ms(container), pixel_aspect(stream)
     if keys != sorted(keys):
         raise InputError(
             path,
             "its clock runs backwards, as when recordings are joined end to end",
             "Give the recordings as separate files",
         )
-    return VideoIndex(_divide(np.sort(stamps), np.array(keys, dtype=np.int64)), cut)
+    chunks = _divide(np.sort(stamps), np.array(keys, dtype=np.int64))
+    return VideoIndex(chunks, (_CUT_SHORT,) if broken else (), zero_ms, aspect)
 
 
 def _divide(stamps: Ints, keys: Ints) -> tuple[Chunk, ...]:

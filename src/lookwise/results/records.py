@@ -80,6 +80,8 @@ class Part(Record):
     sha256: str = ""
     frames: Count = 0
     first_frame_offset_ms: Number | None = None
+    on_player_clock: bool = False
+    """Whether that counts from where a player starts. 0.2.0 took the container's own time."""
     first_frame: Count = 0
     start_ms: Number = 0
 
@@ -111,7 +113,7 @@ class Source(Part):
     @property
     def videos(self) -> list[Part]:
         """The files whose frames the result is about. A coding file names one at most."""
-        named = Part(path=self.video or "", first_frame_offset_ms=self.first_frame_offset_ms)
+        named = Part(path=self.video or "")
         return self.parts or [named if self.format else self]
 
 

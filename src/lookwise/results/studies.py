@@ -77,6 +77,8 @@ class LookitRecord(StudyRecord):
     faces: dict[str, tuple[Number, Number, Number | None]] = {}
     """By response: the x, y and time of a point on the child's face."""
     fields: list[str] = []
+    frame_events: dict[str, tuple[str, str]] = {}
+    """By kind of frame: the events that the user says start and end its trial."""
     design: DesignCopy | None = None
     withdrawn: list[str]
     """For good, whatever a later download says."""

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from lookwise.media.frames import first_frame_ms
 from lookwise.errors import UsageError
 from lookwise.results.edits import Edit, Labelling, TimedRoomEdit, WithLooks
 from lookwise.results.result import Result
@@ -102,8 +103,8 @@ class Workspace:
         part, first = parts[place], firsts[place]
         key = name, place, repr((part, len(view.time_ms)))
         if (pictures := self._pictures.get(key)) is None:
-            offset_ms = (part.first_frame_offset_ms or 0) - part.start_ms
             video = self.catalog.video(view.result, part)
+            offset_ms = first_frame_ms(video) - part.start_ms
             pictures = Pictures(video, view.time_ms[first:], offset_ms)
         return self._keep(self._pictures, key, pictures).jpeg(row - first)
 

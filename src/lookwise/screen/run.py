@@ -38,6 +38,8 @@ from lookwise.screen.visit import (
 from lookwise.vision.faces.observer import FaceObserver
 from lookwise.vision.observations import Observations, observe
 
+_LABELS_AGAIN = "Give --labels again, or --forget labels"
+_LABELS_OFF_MS = 100
 _OF_THE_STUDY = ("layout", "model")
 """A new video takes these from the others of its run. The rest are of one camera or child."""
 
@@ -174,7 +176,12 @@ def with_labels(
     kept = options.labels.looks if options.labels else []
     if options.settings.layout != "single" and any(look.target == "on" for look in kept):
         cause = "its labels were given for a single stimulus, and have no sides"
-        raise InputError(recording.path, cause, "Give --labels again, or --forget labels")
+        raise InputError(recording.path, cause, _LABELS_AGAIN)
+    if kept and (earlier := recording.remembered()) is not None:
+        then_ms = earlier.input.first_frame_offset_ms or 0
+        if abs(then_ms - seen.identity["first_frame_offset_ms"]) > _LABELS_OFF_MS:
+            cause = "an earlier lookwise may have put its labels on another clock than a player's"
+            raise InputError(recording.path, cause, _LABELS_AGAIN)
     return options
 
 

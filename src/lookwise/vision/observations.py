@@ -27,6 +27,8 @@ from lookwise.results.zipped import size_of
 from lookwise.vision.watching import Assignment, Observer
 
 STORE_VERSION = 1
+_READING = {"reading": 2}
+"""A store without this has its video indexed again, and keeps the chunks that still hold."""
 _INDEX = "index.json"
 _MOST_CORES = 4  # for one chunk: the networks are too small to use more
 _WIDE = ("candidates.shape", "candidates.features")
@@ -89,7 +91,7 @@ def observe(
     with recording.result.lock(work.check):
         identity = {"bytes": size, "sha256": next(iter(recording.hashes), None) or sha256_of(path)}
         key = {"store_version": STORE_VERSION, "input": identity, "observer": observer.signature}
-        if is_stored(folder, key):
+        if is_stored(folder, key | _READING):
             work.advance(1)
         else:
             try:
@@ -114,6 +116,8 @@ def observe(
 def _fill(folder: Path, key: dict[str, Any], assignment: Assignment, work: Work) -> None:
     (index,) = work.run([(assignment.index, 0)])
     key = key | {"chunks": [asdict(chunk) for chunk in index.chunks]}
+    if index.pixel_aspect != 1:
+        key["pixel_aspect"] = index.pixel_aspect
     files = chunk_files(folder.absolute(), key, len(index.chunks))
     cores = max(min(work.cores // len(files), _MOST_CORES), 1)
     calls = [
@@ -126,7 +130,8 @@ def _fill(folder: Path, key: dict[str, Any], assignment: Assignment, work: Work)
     if {file.name for file in files} - {file.name for file in folder.glob("*.npz")}:
         remedy = "Keep the results on a disk that all workers share"
         raise InputError(assignment.video, f"what a worker wrote is not in {folder}", remedy)
-    write_index(folder, key | {"frames": index.frames, "warnings": index.warnings}, files)
+    facts = {"frames": index.frames, "warnings": index.warnings, "zero_ms": index.player_zero_ms}
+    write_index(folder, key | _READING | facts, files)
 
 
 def chunk_files(folder: Path, key: Mapping[str, Any], count: int) -> list[Path]:
@@ -201,5 +206,8 @@ def _read(folder: Path, without: Collection[str]) -> Observations:
         warnings.append(f"{index['frames'] - count} damaged frames could not be decoded.")
     offset_ms = float(frames["container_ms"][0]) if count else 0.0
     identity = index["input"] | {"frames": count, "first_frame_offset_ms": offset_ms}
+    if "zero_ms" in index:
+        offset_ms = round(offset_ms - index["zero_ms"], 3)
+        identity |= {"first_frame_offset_ms": offset_ms, "on_player_clock": True}
     models = index.get("observer", {}).get("models", {})  # a keypoint file has no observer
     return Observations(frames, candidates | on_disk, identity, warnings, models)
