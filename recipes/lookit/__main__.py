@@ -3,7 +3,13 @@
 import argparse
 from pathlib import Path
 
-from recipes.lookit.study import benchmark_study, demo_study, listening_study, render_study, write_design
+from recipes.lookit.study import (
+    benchmark_study,
+    demo_study,
+    listening_study,
+    render_study,
+    write_design,
+)
 from recipes.render.splits import SPLITS
 
 

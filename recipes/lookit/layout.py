@@ -131,7 +131,11 @@ def _frame_player(visit: Visit) -> tuple[dict[str, Any], list[Take]]:
 
 def _events(step: Step, session: bool) -> list[tuple[str, int, dict[str, str]]]:
     if step.pictures:
-        return [("displayImages", 0, {}), ("startAudio", 0, {}), ("trialComplete", step.length_ms, {})]
+        return [
+            ("displayImages", 0, {}),
+            ("startAudio", 0, {}),
+            ("trialComplete", step.length_ms, {}),
+        ]
     starts = [
         ("startCalibration", n * step.length_ms // len(step.places), {"location": place})
         for n, place in enumerate(step.places)

@@ -167,7 +167,9 @@ def test_a_design_gives_reaction_times_and_exports(out, cli):
 
 def test_a_paused_trial_stays_excluded_in_measure(out):
     entries = sample_entries()
-    entries[0]["exp_data"]["2-ball-drop"]["eventTimings"][1]["eventType"] = "exp-lookit-video:pauseStudy"
+    entries[0]["exp_data"]["2-ball-drop"]["eventTimings"][1]["eventType"] = (
+        "exp-lookit-video:pauseStudy"
+    )
     trials = rerun(out, entries).trials
     again = measure(out / FIRST, trials=out / "trials.csv").trials
     assert list(trials["exclude"][:2]) == list(again["exclude"]) == [True, False]

@@ -131,7 +131,11 @@ def test_the_csvs_say_what_the_json_says(plan, tmp_path, runner, separator):
             id="neither the attention getter nor the upload is part of the test",
         ),
         pytest.param(
-            [event("videoStarted", -700, 0), event("audioStarted", 500, 0.5), event("trialCompleted", 4000, 4.0)],
+            [
+                event("videoStarted", -700, 0),
+                event("audioStarted", 500, 0.5),
+                event("trialCompleted", 4000, 4.0),
+            ],
             [(-700, 4000, "time_estimated")],
             id="a start before Pipe began is before the video",
         ),
@@ -314,8 +318,24 @@ def test_a_central_cue_is_no_part_of_the_trial_and_moves_no_word(plan, tmp_path)
 @pytest.mark.parametrize(
     ("data", "side"),
     [
-        ({"images": [{"src": "cup.png", "position": "left"}, {"src": "x/Dog.jpg", "position": "right"}]}, "right"),
-        ({"images": [{"src": "cup.png", "left": 60, "width": 30}, {"src": "7.png", "id": "dog", "left": "5", "width": "30"}]}, "left"),
+        (
+            {
+                "images": [
+                    {"src": "cup.png", "position": "left"},
+                    {"src": "x/Dog.jpg", "position": "right"},
+                ]
+            },
+            "right",
+        ),
+        (
+            {
+                "images": [
+                    {"src": "cup.png", "left": 60, "width": 30},
+                    {"src": "7.png", "id": "dog", "left": "5", "width": "30"},
+                ]
+            },
+            "left",
+        ),
         ({"leftImage": "https://example.org/dog.png", "rightImage": "cup.png"}, "left"),
     ],
 )
@@ -357,7 +377,9 @@ def test_a_psych_ds_overview_has_bare_quotes_and_pythons_none(tmp_path):
     """`build_overview_str` in lookit-api."""
     entry = lay_out(VISIT)[0]
     entry["response"] |= {"video_privacy": None, "databrary": None}
-    header = "response__uuid,response__withdrawn,response__is_preview,response__video_privacy,note\n"
+    header = (
+        "response__uuid,response__withdrawn,response__is_preview,response__video_privacy,note\n"
+    )
     row = f'"{VISIT.response}","False","False","None",'
     with zipfile.ZipFile(tmp_path / "study--psychds.zip", "w") as archive:
         archive.writestr("data/overview/all_data.csv", header + row + '"said "up", twice"')

@@ -54,7 +54,9 @@ def test_a_folder_of_camcorder_files_gives_the_same_trial_in_each(tmp_path, cli)
     (folder := tmp_path / "videos").mkdir()
     latin_1 = os.fsdecode(b"zo\xeb.mp4") if sys.platform == "linux" else "zo\u00eb.mp4"
     for name in ("a.ts", "b.m2ts", "c.flv", "d.3gp", latin_1):
-        write_clip(folder / f"new{Path(name).suffix}", numbered(5), late_frames=35).rename(folder / name)
+        write_clip(folder / f"new{Path(name).suffix}", numbered(5), late_frames=35).rename(
+            folder / name
+        )
     (folder / "notes.txt").touch()
     done = cli("screen", folder, "-o", out := tmp_path / "out", "--workers", 1)
     assert "5 done, 0 failed" in done.output and "1 file was passed over: notes.txt" in done.output

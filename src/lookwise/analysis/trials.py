@@ -12,7 +12,7 @@ from lookwise.errors import InputError, UsageError
 from lookwise.formats import plain
 from lookwise.formats.finding import match_names
 from lookwise.formats.tables import first_header, listed, peek, read_table
-from lookwise.media.frames import read_frames
+from lookwise.media.frames import player_offset_ms, read_frames
 from lookwise.media.index import VIDEO_SUFFIXES, unreadable
 from lookwise.onsets.found import Found
 from lookwise.onsets.pictures import find_changes
@@ -78,9 +78,9 @@ def find_trials(
     logs = {} if pyhab is None else _logs(Path(pyhab), recordings)
 
     def job(recording: Recording, work: Work) -> tuple[pd.DataFrame, list[str]]:
-        first = next(read_frames(recording.path), None)
-        if first is None:
+        if next(read_frames(recording.path), None) is None:
             raise unreadable(recording.path, "none of its frames can be decoded")
+        offset_ms = player_offset_ms(recording.path)
         if box is not None:
             found = find_changes(recording.path, box, work)
         elif pyhab is None:
@@ -90,12 +90,12 @@ def find_trials(
             raise InputError(recording.path, cause, f"Name its log {name}")
         elif sync_ms is not None:
             log = TimingLog.read(logs[recording.name])
-            found = log.at_time(sync_event, sync_ms - first.container_ms)
+            found = log.at_time(sync_event, sync_ms - offset_ms)
         else:
             log = TimingLog.read(logs[recording.name])
             found = log.at_sounds(sync_event, _heard(recording, known, work).presentations)
         notes = [f"{recording.name}: {note}" for note in found.notes]
-        return _table(recording, found, first.container_ms), notes
+        return _table(recording, found, offset_ms), notes
 
     batch = run_batch(recordings, job, workers=workers, progress=progress)
     warnings += [note for _, notes in batch.results for note in notes]

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lookwise.cli import reading
-from lookwise.cli.common import warn_of_unread_codes, finish, plain_errors, progress_bar
+from lookwise.cli.common import finish, plain_errors, progress_bar, warn_of_unread_codes
 
 
 def convert(

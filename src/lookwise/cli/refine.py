@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from lookwise.cli import reading
-from lookwise.cli.common import warn_of_unread_codes
 from lookwise.cli.common import (
     ForgetOption,
     OutOption,
@@ -15,6 +14,7 @@ from lookwise.cli.common import (
     plain_errors,
     progress_bar,
     say_kept,
+    warn_of_unread_codes,
 )
 
 

@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from lookwise.media.frames import first_frame_ms
 from lookwise.errors import UsageError
+from lookwise.media.frames import first_frame_ms
 from lookwise.results.edits import Edit, Labelling, TimedRoomEdit, WithLooks
 from lookwise.results.result import Result
 from lookwise.results.studies import lookit_study
