@@ -24,6 +24,7 @@ measure results -o measures
 agree codes results --plot agreement.png
 report results
 review results --coder ann
+app
 evaluate screen videos --labels codes -o accuracy --cache results
 train screen videos --labels codes -o lab.npz --cache results
 evaluate room rooms/room-labels.jsonl -o scores
@@ -72,8 +73,9 @@ def test_no_command_opens_a_connection(tmp_path):
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    port = re.search(r"served on (\d+)", done.stdout)[1]
+    ports = re.findall(r"served on (\d+)", done.stdout)
     addresses = re.findall(r"sa_family=AF_INET[^}]*", (tmp_path / "trace").read_text())
     assert addresses == [
         f'sa_family=AF_INET, sin_port=htons({port}), sin_addr=inet_addr("127.0.0.1")'
+        for port in ports
     ]

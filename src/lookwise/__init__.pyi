@@ -17,6 +17,7 @@ from .measures.settings import MeasureSettings as MeasureSettings
 from .measures.settings import Window as Window
 from .refinement.run import refine as refine
 from .review.blind import blind_agreement as blind_agreement
+from .review.server import start_app as start_app
 from .review.server import start_review as start_review
 from .room.proposals import propose_regions as propose_regions
 from .room.run import code_room as code_room

@@ -26,7 +26,9 @@ from lookwise.formats.tables import LATEST_MS
 from lookwise.lookit import coding, study
 from lookwise.review import requests
 from lookwise.review.blind import agreements, draw_sample
+from lookwise.review.blind_coding import BlindCoding
 from lookwise.review.catalog import Catalog
+from lookwise.review.visits import list_visits
 from lookwise.review.workspace import Workspace
 from lookwise.room.model_files import SHIPPED, load_model
 from lookwise.screen import model_files
@@ -198,15 +200,13 @@ def lookit_files(folder):
 
 
 def open_in_review(folder):
-    workspace = Workspace(catalog := Catalog(folder, None, None), "AB")
-    json.dumps(catalog.rows(), allow_nan=False)
+    workspace = Workspace(catalog := Catalog(folder, None, None))
+    json.dumps(list_visits(catalog), allow_nan=False)
     for name in catalog.results:
         workspace.codes(name, "AB", False)
         view = workspace.view(name)
-        is_room = view.run.is_room
-        for blind in [()] if is_room else [(False,), (True,)]:
-            json.dumps(view.state("AB", *blind), allow_nan=False)
-        view.edit(requests.Undo(kind="undo"), "AB", *[False] * (not is_room))
+        json.dumps([view.state("AB"), BlindCoding(view, "AB").state()], allow_nan=False)
+        view.edit(requests.Undo(kind="undo"), "AB")
     agreements(catalog)
 
 
@@ -233,7 +233,7 @@ def _our_files(folder, use):
 
 def _edit_screen(folder):
     catalog = Catalog(folder, None, None)
-    view = Workspace(catalog, "AB").view(min(catalog.results))
+    view = Workspace(catalog).view(min(catalog.results))
     look = requests.Look(target="left", first=2, stop=9)
     for asked in (
         requests.Coding(kind="code", looks=[look], mirrored=False),
@@ -241,7 +241,7 @@ def _edit_screen(folder):
         requests.Excluded(kind="excluded", reason="asleep"),
         requests.Undo(kind="undo"),
     ):
-        view.edit(asked, "AB", False)
+        view.edit(asked, "AB")
     return catalog, view
 
 
@@ -261,7 +261,7 @@ def room_results(folder):
             path, out, fps=10, regions=regions, names=names, start="2026-03-14T08:30"
         )
     view, head = (
-        Workspace(Catalog(out, None, None), "AB").view("b"),
+        Workspace(Catalog(out, None, None)).view("b"),
         {"frame": 1, "x": 500, "y": 100},
     )
     for asked in (
@@ -283,10 +283,11 @@ def lookit_results(folder):
     lookwise.code_lookit([entry, SAMPLE / "download" / "videos.zip"], out := folder / "out")
     catalog, view = _edit_screen(out)
     draw_sample(catalog, "AB", ["CD"], 1)
-    (trial,) = view.state("CD", True)["blind"]
+    blind = BlindCoding(view, "CD")
+    (trial,) = blind.state()["blind"]
     look = requests.Look(target="left", first=trial["first"], stop=trial["stop"])
-    view.edit(requests.Coding(kind="code", looks=[look], mirrored=False), "CD", True)
-    view.edit(requests.Finish(kind="finish", sample=trial["id"]), "CD", True)
+    blind.edit(requests.Coding(kind="code", looks=[look], mirrored=False))
+    blind.edit(requests.Finish(kind="finish", sample=trial["id"]))
     yield from _our_files(out, _use_results(out))
 
 

@@ -42,7 +42,7 @@ def test_the_page_stands_alone_and_says_what_was_not_measured(folder, results):
     assert all(re.match("#|data:", link) for link in re.findall(r'(?:src|href)="([^"]*)', text))
     assert "has not been measured on real infants against human coders" in text
     assert f"lookwise {lookwise.__version__}" in text
-    assert "<h3>rooms/room</h3>" in text and "data:image/png" in text
+    assert "<h3>rooms/room</h3>" in text and "data:image/svg" in text
     assert str(SAMPLES) not in text and str(results) not in text
 
 

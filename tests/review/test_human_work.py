@@ -139,8 +139,22 @@ def test_the_picked_face_is_followed_also_in_a_rerun(serve, tmp_path):
     coder = Coder(serve(out), "twins")
     (x, y, width, height) = sorted(coder.get("faces", frame=5).json())[int(on_left)]
     assert coder.post(kind="face", frame=5, x=1, y=1).is_client_error
-    coder.edit("face", frame=5, x=x + width / 2, y=y + height / 2)
-    assert (frames_of(applied(out), "twins")["face_x"].median() < 160) != on_left
+    coder.code("left", 0, 5, kind="accept")
+    coder.code("away", 5, 8)
+    other = {"frame": 5, "x": x + width / 2, "y": y + height / 2}
+    assert coder.edit("face", **other, keep_corrections=True)["turning"]
+    assert list(human_looks(applied(out), "twins")) == [5, 6, 7]
+    coder.edit("undo")
+    assert list(human_looks(applied(out), "twins")) == list(range(8))
+    coder.edit("face", **other)
+    assert (
+        coder.post(
+            kind="accept", looks=[{"target": "left", "first": 9, "stop": 12}], mirrored=False
+        ).status_code
+        == 409
+    )
+    assert human_looks(applied(out), "twins") == {}, "they were the first child's"
+    assert (frames_of(out, "twins")["face_x"].median() < 160) != on_left
     assert (code_screen(video, out).results[0].frames["face_x"].median() < 160) != on_left
 
 
@@ -171,9 +185,12 @@ def test_a_lookit_study_s_tables_follow_edits_without_the_download(serve, tmp_pa
     assert first["trial"] in [trial["name"] for trial in codes["trials"]]
     coder.code("away", 0, len(codes["time_ms"]))
     coder.edit("mirrored", mirrored=True)
-    Coder(server, last["recording"]).edit("excluded", reason="a sibling is in view")
+    Coder(server, last["recording"]).edit("excluded", reason="a sibling", whole_visit=False)
     after = pd.read_csv(applied(out) / "trials.csv")
-    assert list(after) == list(before)
+    assert (list(after), after["review_reason"].iloc[-1]) == (
+        [*before, "review_reason"],
+        "a sibling",
+    )
     assert (first["looking_ms"] > 0, after["looking_ms"][0]) == (True, 0)
     marked = before["mirrored"].mask(before["response"] == first["response"], "yes")
     assert list(after["mirrored"]) == list(marked) != list(before["mirrored"])
@@ -201,7 +218,7 @@ def test_blind_codes_are_hidden_kept_apart_and_scored_against_frozen_codes(serve
     cd.code("left", 0, 90)
     for coder in (ab, cd):
         coder.edit("finish", sample=trial["id"])
-    ab.edit("undo")
+    assert "handed in cannot be changed" in ab.post(kind="undo").text
     assert ab.post(
         kind="code", looks=[{"target": "away", "first": 0, "stop": 9}], mirrored=False
     ).is_error

@@ -34,7 +34,9 @@ from lookwise.measures.trials import (
     whole_recording,
 )
 from lookwise.parallel.batch import Progress
+from lookwise.results.edits import TrialMark
 from lookwise.results.files import on_disk, relative_path
+from lookwise.results.marked_trials import with_marked_trials
 from lookwise.results.recordings import Inputs, as_paths
 from lookwise.results.result import Result
 from lookwise.results.studies import (
@@ -220,7 +222,7 @@ def _measure_file(
 ) -> tuple[dict[str, pd.DataFrame], list[str]]:
     """Give one recording's rows by file, and what to tell of it."""
     settings, exports = output.settings, output.exports
-    trials = source.trials_for(name, codes) if source else codes.trials
+    trials = _trials_of(name, codes, source)
     codes = placed(codes, trials) if source else codes
     trials = whole_recording(codes.looks) if trials.empty else trials
     excluded = {EXCLUDED_IN_REVIEW: bool(codes.recording.excluded), SAME_VIDEO: name in copies}
@@ -255,6 +257,19 @@ def _measure_file(
     if name in copies:
         notes.append(f"It is of the same video as {copies[name]}, so its trials are excluded.")
     return tables, notes
+
+
+def _trials_of(name: str, codes: Codes, source: TrialSource | None) -> pd.DataFrame:
+    """A recording whose trials were marked in `review` need not be in the table."""
+    result = Result.with_table(codes.path)
+    marks = result.journal().standing(TrialMark) if result else []
+    trials = codes.trials
+    if source and (not marks or name in source):
+        trials = source.trials_for(name, codes)
+    marked = with_marked_trials(trials, marks)
+    if marked.empty and len(trials):
+        raise InputError(codes.path, "all its trials were removed in review", "Mark one there")
+    return marked
 
 
 def _with_exclusions(trials: pd.DataFrame, excluded: Mapping[str, bool]) -> pd.DataFrame:

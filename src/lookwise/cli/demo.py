@@ -14,6 +14,7 @@ commands = typer.Typer()
 def demo(out: OutOption = Path("lookwise-demo")) -> None:
     """Run on small rendered samples, and say where the results are."""
     from lookwise.demo import run_demo
+    from lookwise.review.steps import quoted
 
     with plain_errors(), progress_bar() as progress:
         done = run_demo(out, progress=progress)
@@ -25,4 +26,5 @@ def demo(out: OutOption = Path("lookwise-demo")) -> None:
     typer.echo("\nA simulated room")
     room.summarise([done.room])
     typer.echo(f"Watch {done.room.overlay}\n")
-    typer.echo(f"All the results are in {out}")
+    typer.echo(f"All the results are in {out}. To check and correct them in the browser:")
+    typer.echo(f"  lookwise review {quoted(str(out))}")

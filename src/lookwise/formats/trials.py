@@ -147,6 +147,9 @@ class TrialSource:
         """The recordings that have trials and no codes."""
         return sorted(self._offered.keys() - set(self._names.values()))
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._names
+
     def trials_for(self, name: str, codes: Codes) -> pd.DataFrame:
         if name not in self._names:
             cause = f"{self._place} has no trials for {name}, only for {listed(self._offered, 6)}"

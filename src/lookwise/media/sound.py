@@ -25,6 +25,7 @@ MOST_HOURS = 12
 # Playlists and the like could make FFmpeg open other files or the network.
 _DEMUXERS = "mov,matroska,avi,gif,mpeg,mpegts,asf,flv,ogg,wav,mp3,flac,aiff,aac"
 _JITTER_S = 0.015  # browsers stamp each packet as it arrives, and Matroska rounds the stamps
+_RUN_UP_S = 2  # a decoder needs some packets first, and some containers land late
 
 
 def read_sound(path: Path, rate: int) -> Floats:
@@ -57,6 +58,31 @@ def stream_sound(path: Path, rate: int) -> Iterator[Floats]:
             if len(kept := samples[max(-late, 0) :]):
                 yield kept
             position += max(late, 0) + len(kept)
+
+
+def read_stretch(path: Path, rate: int, onset_ms: float, offset_ms: float) -> Floats:
+    """Give a part of `read_sound`, padded with silence, without decoding all that comes before."""
+    samples, position = np.zeros(round((offset_ms - onset_ms) * rate / 1000), np.float32), None
+    if is_photo(path):
+        return samples[:0]
+    with _open(path) as container:
+        stream = container.streams.best("audio")
+        if not isinstance(stream, AudioStream) or stream.codec_context is None:
+            return samples[:0]
+        start_s = (_first_frame_s(path, container) or 0) + onset_ms / 1000
+        if onset_ms > 1000 * _RUN_UP_S:
+            with suppress(av.FFmpegError):  # it is then read from its start
+                container.seek(round((start_s - _RUN_UP_S) * av.time_base))
+        for time_s, block in _decode(container, stream, rate):
+            stamped = position or 0 if time_s is None else round((time_s - start_s) * rate)
+            if position is None or abs(stamped - position) > _JITTER_S * rate:
+                position = stamped
+            if position >= len(samples):
+                break
+            kept = block[max(-position, 0) : len(samples) - position]
+            samples[max(position, 0) :][: len(kept)] = kept
+            position += len(block)
+    return samples
 
 
 def _open(path: Path) -> InputContainer:

@@ -1,7 +1,5 @@
 """`lookwise report`: one self-contained HTML page for a result folder."""
 
-import base64
-import io
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from pathlib import Path
@@ -17,6 +15,7 @@ from lookwise.report.contents import Contents, read_contents
 from lookwise.report.rooms import room_rows
 from lookwise.report.screens import screen_groups, skipped_rows
 from lookwise.report.timelines import STEPS
+from lookwise.report.wording import counted, duration, percent
 from lookwise.results.files import atomic
 from lookwise.results.studies import REPORT
 from lookwise.version import __version__
@@ -81,30 +80,15 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"percent": _percent, "duration": _duration, "counted": _counted}
+    templates.filters |= {"percent": percent, "duration": duration, "counted": counted}
     return templates
-
-
-def _percent(share: float) -> str:
-    return "" if pd.isna(share) else f"{share:.0%}"
-
-
-def _duration(ms: float) -> str:
-    for unit, size in (("h", 3_600_000), ("min", 60_000)):
-        if ms >= 2 * size:
-            return f"{ms / size:.1f} {unit}"
-    return f"{ms / 1000:.1f} s"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _plots(contents: Contents) -> dict[str, str]:
     trials = contents.tables.get("trials")
     if trials is None and "timecourse" not in contents.tables:
         return {}  # without the time that Matplotlib takes to load
-    from lookwise.report.plots import time_course_figure, trials_figure
+    from lookwise.report.plots import as_address, time_course_figure, trials_figure
 
     figures = {}
     if trials is not None and "looking_ms" in trials and not trials["exclude"].all():
@@ -113,11 +97,7 @@ def _plots(contents: Contents) -> dict[str, str]:
         unit = "response" if contents.lookit else "recording"
         figures["timecourse"] = time_course_figure(contents.tables["timecourse"], unit)
         figures["timecourse"].set_size_inches(11, 3.2)
-    plots = {}
-    for name, figure in figures.items():
-        figure.savefig(png := io.BytesIO(), format="png", dpi=160)
-        plots[name] = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
-    return plots
+    return {name: as_address(figure) for name, figure in figures.items()}
 
 
 def _provenance(contents: Contents) -> dict[str, Any]:

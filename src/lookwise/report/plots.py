@@ -1,11 +1,21 @@
 """Plots of measures and of agreement. They use no window, and no state of pyplot."""
 
+import base64
+import io
+import textwrap
+import threading
+import unicodedata
+import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from matplotlib.text import Text
 
 from lookwise.codes.timeline import SIDES, SIDES_NOTE
 from lookwise.results.files import atomic
@@ -14,16 +24,47 @@ _INK, _ALARM, _FAINT = "#0072b2", "#d55e00", "#999999"
 _MOST_CONDITIONS = 8
 _MOST_LOOKS = 10
 _MOST_TRIAL_KINDS = 24
+_LINE, _MOST_LINES = 32, 6
+# Matplotlib's own, and then those that the systems have for Chinese, Japanese and Korean.
+_FONTS = (
+    *("DejaVu Sans", "Noto Sans CJK JP", "Hiragino Sans", "Arial Unicode MS", "Yu Gothic"),
+    *("Microsoft YaHei", "Malgun Gothic"),
+)
+_drawing = threading.Lock()  # Matplotlib's settings are the whole process's
 
 
 def save_figure(figure: Figure, path: Path) -> None:
     with atomic(path) as scratch:
-        figure.savefig(scratch, format=path.suffix[1:].lower(), dpi=130)
+        _draw(figure, scratch, path.suffix[1:].lower())
 
 
-def _plain(text: object) -> str:
-    """Matplotlib would read text between dollar signs as a formula."""
-    return str(text)[:30].replace("$", r"\$")
+def as_address(figure: Figure) -> str:
+    """Give a figure for a page. Its text stays text, so the browser finds a font for any script."""
+    _draw(figure, svg := io.BytesIO(), "svg")
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+
+
+def _draw(figure: Figure, target: Path | io.BytesIO, kind: str) -> None:
+    installed = {font.name for font in fontManager.ttflist}
+    for text in figure.findobj(Text):
+        text.set_fontfamily([name for name in _FONTS if name in installed] + ["sans-serif"])
+    style: Any = {"svg.fonttype": "none", "svg.hashsalt": "lookwise"}
+    with _drawing, rc_context(style), warnings.catch_warnings():
+        if kind == "svg":
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(
+            target, format=kind, dpi=130, metadata={"Date": None} if kind == "svg" else None
+        )
+
+
+def plain(text: object) -> str:
+    """Give a user's name as a label, in lines. Matplotlib would read `$` as a formula's start."""
+    name = "".join(letter if letter.isprintable() else " " for letter in str(text))
+    is_wide = any(unicodedata.east_asian_width(letter) == "W" for letter in name)
+    lines = textwrap.wrap(name, _LINE // 2 if is_wide else _LINE)
+    if len(lines) > _MOST_LINES:  # names that begin alike differ at their ends
+        lines = [*lines[: _MOST_LINES - 2], "…", lines[-1]]
+    return "\n".join(lines).replace("$", r"\$")
 
 
 def _bare(axes: Axes, **labels: str) -> None:
@@ -47,7 +88,7 @@ def time_course_figure(course: pd.DataFrame, unit: str = "recording") -> Figure:
             mean.index, mean - error, mean + error, color=line.get_color(), alpha=0.2, lw=0
         )
         lines.append(line)
-        labels.append(_plain(name or "no condition"))
+        labels.append(plain(name or "no condition"))
     if names.any():
         figure.legend(lines, labels, loc="outside right upper", frameon=False)
     axes.axhline(0.5, color=_FAINT, linestyle=":")
@@ -119,8 +160,8 @@ def _confusion(axes: Axes, confusion_ms: pd.DataFrame) -> None:
         colour = "white" if share > 0.6 else "black"
         axes.text(column, row, f"{share:.0%}", ha="center", va="center", color=colour)
     slant = 45 * (len(shares.columns) > 5)
-    axes.set_xticks(range(len(shares.columns)), map(_plain, shares.columns), rotation=slant)
-    axes.set_yticks(range(len(shares)), map(_plain, shares.index))
+    axes.set_xticks(range(len(shares.columns)), map(plain, shares.columns), rotation=slant)
+    axes.set_yticks(range(len(shares)), map(plain, shares.index))
     axes.set(title="Share of A's time", xlabel="B", ylabel="A")
 
 
@@ -144,13 +185,16 @@ def trials_figure(trials: pd.DataFrame) -> Figure:
     ):
         if column in trials and trials[column].notna().any():
             measures[title] = trials[column]
-    figure = Figure(figsize=(11, 0.9 + 0.36 * max(len(names), 3)), layout="constrained")
+    row_height = 0.2 + 0.17 * max(plain(name).count("\n") + 1 for name in names)
+    figure = Figure(figsize=(11, 0.9 + row_height * max(len(names), 3)), layout="constrained")
     panels = figure.subplots(1, len(measures), sharey=True, squeeze=False)[0]
     places = kinds.map({name: place for place, name in enumerate(names)}).rename("place")
     jitter = np.random.default_rng(0).uniform(-0.22, 0.22, len(trials))
     opacity = float(np.clip(3 * (len(names) / len(trials)) ** 0.5, 0.08, 0.6))
     for axes, (title, values) in zip(panels, measures.items(), strict=True):
-        axes.scatter(values, places + jitter, s=16, color=_INK, alpha=opacity, linewidths=0)
+        axes.scatter(
+            values, places + jitter, s=16, color=_INK, alpha=opacity, linewidths=0, rasterized=True
+        )
         each = values.groupby([places, *(who[name] for name in who)]).mean().groupby("place")
         mean = each.mean()
         axes.errorbar(mean, mean.index, xerr=each.sem(), fmt="D", color="black", markersize=5)
@@ -160,7 +204,7 @@ def trials_figure(trials: pd.DataFrame) -> Figure:
             axes.set_xlim(-0.03, 1.03)
             axes.axvline(0.5, color=_FAINT, linestyle=":")
         _bare(axes, xlabel=title)
-    panels[0].set_yticks(range(len(names)), map(_plain, names))
+    panels[0].set_yticks(range(len(names)), map(plain, names))
     panels[0].set(ylim=(len(names) - 0.5, -0.5), ylabel=str(kinds.name or ""))
     return figure
 

@@ -1,6 +1,7 @@
 """The report's part on screen results: recordings, grouped by Lookit response."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -73,6 +74,21 @@ def screen_groups(contents: Contents, *, faces: bool) -> list[Group]:
         if response in groups:
             groups[response].notes = notes
     return sorted(groups.values(), key=lambda group: _URGENCY.get(group.verdict, 2))
+
+
+def response_title(response: Mapping[str, Any]) -> str:
+    """Name a row of `responses.csv` as the lab knows it."""
+    start = str(response["response"])[:8]
+    if not response.get("child"):
+        return start
+    return f"Child {response['child']}, visit {response.get('visit', '')} ({start})"
+
+
+def response_doubts(response: Mapping[str, Any]) -> list[str]:
+    """Say why a response is one to check, whatever its clips' own verdicts."""
+    if "calibration_doubtful" in str(response.get("flags", "")).split():
+        return ["the looks do not follow the calibration targets"]
+    return []
 
 
 def _video_name(result: Result) -> VideoName | None:

@@ -1,17 +1,27 @@
 """The lines of a journal: one record for each kind of thing that a person can do in `review`."""
 
+import unicodedata
 import uuid
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from lookwise.results.records import Number, Record, Size
+from lookwise.results.records import Count, Number, Record, Size
 
 JOURNAL_VERSION = 1
 
 Clock = dict[str, tuple[Number, Number | None]]
 """Where some files of a joined recording began and ended in it, by their SHA-256."""
+
+
+def coder_key(name: str) -> str:
+    """Give what the spellings of one coder's name have in common.
+
+    >>> coder_key("Bob  Ray") == coder_key("bob ray")
+    True
+    """
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 class Edit(Record):
@@ -23,14 +33,24 @@ class Edit(Record):
     input: str = ""
     """The SHA-256 of the input that it was made on."""
 
+    def is_by(self, coder: str) -> bool:
+        return coder_key(self.coder) == coder_key(coder)
+
 
 class Undo(Edit):
     kind: Literal["undo"] = "undo"
     of: str
 
 
+class Removal(Edit):
+    """Takes away edits of any coder and any age: gaze labels, or the ignoring of a person."""
+
+    kind: Literal["remove"] = "remove"
+    of: list[str]
+
+
 class Look(Record):
-    target: Literal["left", "right", "center", "on", "away", "missing"]
+    target: str = Field(min_length=1)
     onset_ms: Number
     offset_ms: Number
     reason: str = ""
@@ -52,6 +72,10 @@ class FaceChoice(Edit):
     x: Number
     y: Number
     time_ms: Number
+    for_visit: bool = False
+    """Whether it also replaces the earlier choices in the visit's other clips."""
+    sets_aside: list[Literal["code", "accept"]] = []
+    """The kinds of earlier coding that were about another face, and so no longer count."""
 
 
 class MirrorMark(Edit):
@@ -63,6 +87,30 @@ class Exclusion(Edit):
     kind: Literal["excluded"] = "excluded"
     reason: str
     """Nothing takes the recording back in."""
+    for_visit: bool = False
+
+
+class TrialMark(Edit):
+    """A trial that was marked, moved, confirmed or removed. Times are from the first frame."""
+
+    kind: Literal["trial"] = "trial"
+    trial: str
+    onset_ms: Number
+    offset_ms: Number
+    condition: str = ""
+    was: str | None = None
+    """Its name before this edit, unless it is new."""
+    removed: bool = False
+
+
+class Scene(Record):
+    """What a blind coder is shown of a room. It is frozen, since names and regions can change."""
+
+    person: str
+    targets: list[str]
+    regions: list[tuple[str, list[tuple[Number, Number]]]]
+    heads: dict[str, list[tuple[Number, Number, Number]]]
+    """Each person's time, x and y, a few times a second."""
 
 
 class Sample(WithLooks):
@@ -73,6 +121,17 @@ class Sample(WithLooks):
     trial: str
     onset_ms: Number
     offset_ms: Number
+    among: Count | None = None
+    """How many trials the study had to draw from."""
+    scene: Scene | None = None
+
+
+class Joining(Edit):
+    """A further coder for some drawn trials."""
+
+    kind: Literal["join"] = "join"
+    joiner: str
+    samples: list[str]
 
 
 class HandIn(WithLooks):
@@ -81,13 +140,15 @@ class HandIn(WithLooks):
 
 
 class Shape(Edit):
-    """A region of a room that was drawn or erased."""
+    """A region of a room that was drawn, changed or erased."""
 
     kind: Literal["region", "erase"]
     entry: dict[str, Any]
     """As LabelMe has it."""
     size: Size | None = None
     """Of the picture that it was drawn on."""
+    replaces: dict[str, Any] | None = None
+    """The shape as it was, if it was renamed, moved or reshaped."""
 
 
 class Entry(Record):
@@ -115,6 +176,8 @@ class CorrectedTarget(Head):
     target_time_ms: Number = 0
     target_x: Number = 0
     target_y: Number = 0
+    at_hands: bool = False
+    """Whether it is that person's hands, and not their head."""
 
 
 class GazeLabel(Entry):
@@ -138,6 +201,21 @@ class Naming(TimedRoomEdit):
     entry: NamedHead
 
 
+class Regrouping(TimedRoomEdit):
+    """A change to a whole person, of whatever tracks. `entry.name` is their name afterwards."""
+
+    kind: Literal["rename", "merge", "split", "ignore"]
+    entry: NamedHead
+    into: Head | None = None
+    """Whom a merge joins them to."""
+
+
+class AcceptedTargets(Edit):
+    kind: Literal["confirm"] = "confirm"
+    entries: list[CorrectedTarget] = Field(min_length=1)
+    clock: Clock | None = None
+
+
 class Targeting(TimedRoomEdit):
     kind: Literal["target"] = "target"
     entry: CorrectedTarget
@@ -149,9 +227,9 @@ class Labelling(TimedRoomEdit):
 
 
 AnyEdit = Annotated[
-    Undo
-    | (Coding | FaceChoice | MirrorMark | Exclusion)
-    | (Sample | HandIn)
-    | (Shape | Naming | Targeting | Labelling),
+    (Undo | Removal)
+    | (Coding | FaceChoice | MirrorMark | Exclusion | TrialMark)
+    | (Sample | Joining | HandIn)
+    | (Shape | Naming | Regrouping | Targeting | AcceptedTargets | Labelling),
     Field(discriminator="kind"),
 ]

@@ -11,13 +11,22 @@ from typing import TypeVar
 from pydantic import ConfigDict, TypeAdapter
 
 from lookwise.errors import MALFORMED, UsageError
-from lookwise.results.edits import JOURNAL_VERSION, AnyEdit, Edit, HandIn, Sample, Undo
+from lookwise.results.edits import (
+    JOURNAL_VERSION,
+    AnyEdit,
+    Edit,
+    HandIn,
+    Joining,
+    Removal,
+    Sample,
+    Undo,
+)
 from lookwise.results.files import parse_json
 from lookwise.results.records import refuse_newer
 
 Kind = TypeVar("Kind", bound=Edit)
 
-_FINAL = (Sample, HandIn)  # after undoing one, a blind coder could have seen the answer
+_FINAL = (Sample, Joining, HandIn)  # after undoing one, a blind coder could have seen the answer
 _ANY_EDIT: TypeAdapter[Edit] = TypeAdapter(AnyEdit, config=ConfigDict(defer_build=True))
 _appending = threading.Lock()
 
@@ -43,6 +52,8 @@ class Journal:
                 kept.append(edit)
                 if isinstance(edit, Undo):
                     undone.add(edit.of)
+                elif isinstance(edit, Removal):
+                    undone.update(edit.of)
         return kept[::-1]
 
     def latest(self, kind: type[Kind]) -> Kind | None:
@@ -50,24 +61,30 @@ class Journal:
 
     def to_undo(self, coder: str) -> Edit | None:
         """Give the coder's last edit that stands, and that can be taken back."""
-        own = (edit for edit in reversed(self._standing) if edit.coder == coder)
+        own = (edit for edit in reversed(self._standing) if edit.is_by(coder))
         return next((edit for edit in own if not isinstance(edit, (Undo, *_FINAL))), None)
 
     def reversal(self, coder: str, *, redo: bool) -> tuple[Undo, Edit]:
         """Give the line that undoes or redoes a coder's last edit, and that edit."""
-        last = self._to_redo(coder) if redo else self.to_undo(coder)
+        last = self.to_redo(coder) if redo else self.to_undo(coder)
         if last is None:
             raise UsageError(f"You have nothing to {'redo' if redo else 'undo'} in this recording.")
-        about = last.of if isinstance(last, Undo) else last.id
-        return Undo(coder=coder, of=last.id), next(edit for edit in self.edits if edit.id == about)
+        return Undo(coder=coder, of=last.id), self.subject_of(last)
 
-    def _to_redo(self, coder: str) -> Undo | None:
+    def subject_of(self, edit: Edit) -> Edit:
+        """Give the edit that an undo or a redo is about. Any other edit is about itself."""
+        for earlier in reversed(self.edits):
+            if isinstance(edit, Undo) and edit.of == earlier.id:
+                edit = earlier
+        return edit
+
+    def to_redo(self, coder: str) -> Undo | None:
         """Give the coder's last undo, unless they have made a new edit since."""
         plain = {edit.id for edit in self.edits if not isinstance(edit, Undo)}
         for edit in reversed(self._standing):
-            if edit.coder == coder and not isinstance(edit, Undo):
+            if edit.is_by(coder) and not isinstance(edit, Undo):
                 return None
-            if edit.coder == coder and isinstance(edit, Undo) and edit.of in plain:
+            if edit.is_by(coder) and isinstance(edit, Undo) and edit.of in plain:
                 return edit
         return None
 

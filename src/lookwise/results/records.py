@@ -171,6 +171,8 @@ class HumanSummary(Record):
     checked: Number = 0
     """The share of frames that a human coded."""
     mirror_mark: str | None = None
+    face_mark: str | None = None
+    """With `mirror_mark`, the ids of the visit's last such edits that the tables hold."""
     excluded: str = ""
     notes: Count = 0
     """How many of the warnings, from the last, are about the human work."""

@@ -19,7 +19,7 @@ _COLUMNS = {
     "doubts.csv": ("", "onset_ms offset_ms", ""),
     "gaze.csv": (
         "person target source",
-        "frame",
+        "frame seen",
         "head_x head_y gaze_x gaze_y cone90_deg target_p",
     ),
 }

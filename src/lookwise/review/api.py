@@ -1,63 +1,83 @@
-"""The server's routes. A recording is named by its entry in the catalog, never by a path."""
+"""The routes of review. A recording is named by its entry in the catalog, never by a path."""
 
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from fastapi import APIRouter, Body, Depends, FastAPI, HTTPException, Query, Request
-from fastapi.responses import FileResponse, JSONResponse, Response
-from starlette.types import ASGIApp
+from fastapi import APIRouter, Body, Depends, Query, Request
+from fastapi.responses import JSONResponse, Response
 
-from lookwise.errors import LookwiseError, UsageError
-from lookwise.results.edits import Sample
+from lookwise.analysis.folders import apply_human_work, write_report
+from lookwise.errors import UsageError
 from lookwise.review import blind, requests
-from lookwise.review.catalog import GOAL
-from lookwise.review.guard import Guard
+from lookwise.review.launch import Launch
+from lookwise.review.outputs import Measuring, make_tables, tables_in
+from lookwise.review.rooms import RoomView
 from lookwise.review.screens import ScreenView
-from lookwise.review.workspace import NotHereError, Workspace
+from lookwise.review.visits import GOAL, list_visits
+from lookwise.review.workspace import SOUND_PIECE_MS, SOUND_RATE, NotHereError, Workspace
 
-_STATIC = Path(__file__).with_name("static")
-# Stated here, since Windows takes a script's type from its registry.
-_TYPES = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".js": "text/javascript",
-    ".svg": "image/svg+xml",
-}
-_STATUSES: dict[type, int] = {NotHereError: 404, UsageError: 400}
 _BYTES = "application/octet-stream"
+# The report has its styles and script in itself. In a sandbox, it can ask the server nothing.
+_REPORT_POLICY = (
+    "sandbox allow-scripts allow-modals; default-src 'none'; img-src data:; "
+    "style-src 'unsafe-inline'; script-src 'unsafe-inline'; frame-ancestors 'none'"
+)
 
 Coder = Annotated[requests.Name, Query()]
 IsBlind = Annotated[bool, Query(alias="blind")]
 
 
-async def _workspace(request: Request) -> Workspace:
-    workspace: Workspace = request.app.state.workspace
-    return workspace
+async def _launch(request: Request) -> Launch:
+    launch: Launch = request.app.state.launch
+    return launch
+
+
+Launched = Annotated[Launch, Depends(_launch)]
+
+
+async def _workspace(launch: Launched, folder: str = "") -> Workspace:
+    return launch.workspace(folder)
 
 
 Open = Annotated[Workspace, Depends(_workspace)]
-routes = APIRouter()
+routes = APIRouter(prefix="/api")
 
 
-@routes.get("/api/recordings")
-def recordings(workspace: Open) -> Response:
-    catalog = workspace.catalog
-    about = {"folder": catalog.folder.name, "coder": workspace.coder, "goal": GOAL}
-    notes = [*catalog.unread, *workspace.updater.errors.values()]
-    return JSONResponse(about | {"recordings": catalog.rows(), "notes": notes})
+@routes.get("/launch")
+async def about_launch(launch: Launched) -> Response:
+    """The page also asks this every second, to learn whether the server still answers."""
+    folders = {key: str(one.catalog.folder) for key, one in launch.workspaces.items()}
+    about = {"is_app": launch.is_app, "coder": launch.coder, "user": launch.user}
+    sound = {"rate": SOUND_RATE, "piece_ms": SOUND_PIECE_MS}
+    return JSONResponse(about | {"folders": folders, "sound": sound})
 
 
-@routes.get("/api/codes")
+@routes.get("/recordings")
+def recordings(launch: Launched, workspace: Open) -> Response:
+    catalog, visits = workspace.catalog, list_visits(workspace.catalog)
+    rows = [clip for visit in visits for clip in visit["clips"]]
+    return JSONResponse(
+        {
+            "folder": catalog.folder.name,
+            "coder": launch.coder,
+            "goal": GOAL,
+            "recordings": rows,
+            "visits": [visit | {"clips": [c["name"] for c in visit["clips"]]} for visit in visits],
+            "notes": [*catalog.unread, *workspace.updater.errors.values()],
+        }
+    )
+
+
+@routes.get("/codes")
 def codes(workspace: Open, name: str, coder: Coder, is_blind: IsBlind = False) -> Response:
     return Response(workspace.codes(name, coder, is_blind), media_type=_BYTES)
 
 
-@routes.get("/api/state")
+@routes.get("/state")
 def state(workspace: Open, name: str, coder: Coder, is_blind: IsBlind = False) -> Response:
     return JSONResponse(workspace.state(name, coder, is_blind))
 
 
-@routes.post("/api/edit")
+@routes.post("/edit")
 def edit(
     workspace: Open,
     name: str,
@@ -65,83 +85,84 @@ def edit(
     asked: Annotated[requests.ScreenEdit, Body()],
     is_blind: IsBlind = False,
 ) -> Response:
-    return JSONResponse(workspace.edit_screen(name, asked, coder, is_blind))
+    return JSONResponse(workspace.edit(name, asked, coder, is_blind))
 
 
-@routes.post("/api/room-edit")
+@routes.post("/room-edit")
 def edit_room(
     workspace: Open, name: str, coder: Coder, asked: Annotated[requests.RoomEdit, Body()]
 ) -> Response:
-    return JSONResponse(workspace.edit_room(name, asked, coder))
+    return JSONResponse(workspace.edit(name, asked, coder, False))
 
 
-@routes.get("/api/frame")
-def frame(workspace: Open, name: str, frame: int) -> Response:
-    return Response(workspace.jpeg(name, frame), media_type="image/jpeg")
+@routes.get("/frame")
+def frame(workspace: Open, name: str, frame: int, is_blind: IsBlind = False) -> Response:
+    return Response(workspace.jpeg(name, frame, is_blind), media_type="image/jpeg")
 
 
-@routes.get("/api/faces")
+@routes.get("/sound")
+def sound(workspace: Open, name: str, piece: Annotated[int, Query(ge=0, lt=10**6)]) -> Response:
+    return Response(workspace.sound(name, piece), media_type=_BYTES)
+
+
+@routes.get("/video")
+def video(workspace: Open, name: str) -> Response:
+    return JSONResponse({"is_found": workspace.catalog.can_show(workspace.result(name).name)})
+
+
+@routes.get("/faces")
 def faces(workspace: Open, name: str, frame: int) -> Response:
     return JSONResponse(workspace.view_of(ScreenView, name).faces(frame))
 
 
-@routes.get("/api/blind")
-def blind_overview(workspace: Open, coder: Coder) -> Response:
-    journals = {name: one.journal(blind=True) for name, one in workspace.catalog.results.items()}
-    trials = {name: blind.assigned(journal, coder) for name, journal in journals.items()}
-    drawn = [sample for journal in journals.values() for sample in journal.standing(Sample)]
-    everyone = sorted({name for sample in drawn for name in sample.coders})
-    progress = {
-        name: [
-            trial["done"]
-            for journal in journals.values()
-            for trial in blind.assigned(journal, name)
-        ]
-        for name in everyone
-    }
-    return JSONResponse(
-        {
-            "coders": [[name, sum(done), len(done)] for name, done in progress.items()],
-            "left": [name for name, own in trials.items() if not all(one["done"] for one in own)],
-            "notes": [note for journal in journals.values() for note in journal.notes],
-        }
-    )
+@routes.post("/proposals")
+def proposals(workspace: Open, name: str, asked: requests.Proposals) -> Response:
+    return JSONResponse(workspace.view_of(RoomView, name).proposals(asked.labelme))
 
 
-@routes.get("/api/agreement")
+@routes.get("/blind")
+def blind_progress(workspace: Open, coder: Coder) -> Response:
+    return JSONResponse(blind.progress(workspace.catalog, coder))
+
+
+@routes.post("/blind")
+def draw(workspace: Open, coder: Coder, asked: requests.Sample) -> Response:
+    with workspace.editing:
+        drawn = blind.draw_sample(workspace.catalog, coder, asked.coders, asked.share)
+    return JSONResponse({"drawn": drawn})
+
+
+@routes.post("/blind-coder")
+def add_coder(workspace: Open, coder: Coder, asked: requests.Joiner) -> Response:
+    with workspace.editing:
+        return JSONResponse({"drawn": blind.add_coder(workspace.catalog, coder, asked.name)})
+
+
+@routes.get("/agreement")
 def agreement(workspace: Open) -> Response:
     return JSONResponse([result.sentence for result in blind.agreements(workspace.catalog)])
 
 
-@routes.post("/api/blind")
-def draw(workspace: Open, coder: Coder, asked: requests.Sample) -> Response:
-    with workspace.editing:
-        coders = list(dict.fromkeys(asked.coders))
-        return JSONResponse(
-            {"drawn": blind.draw_sample(workspace.catalog, coder, coders, asked.share)}
-        )
+@routes.post("/tables")
+def tables(launch: Launched, workspace: Open, asked: Measuring) -> Response:
+    if asked.trials and not launch.is_app:
+        raise UsageError("Give the table as --trials when you start lookwise review.")
+    made = make_tables(workspace.catalog, asked)
+    workspace.forget_views()  # their trials may have changed
+    return JSONResponse(made)
 
 
-@routes.get("/")
-@routes.get("/{file}")
-def page(file: str = "index.html") -> Response:
-    for path in _STATIC.iterdir():
-        if path.name == file:
-            return FileResponse(path, media_type=_TYPES[path.suffix])
-    raise HTTPException(404, "The page has no such file.")
+@routes.get("/table")
+def table(workspace: Open, file: str) -> Response:
+    """Give one of the tables, once it holds every edit."""
+    if failures := apply_human_work(workspace.catalog.folder):
+        raise failures[0]
+    if (path := tables_in(workspace.catalog).get(file)) is None:
+        raise NotHereError("This folder has no such table.")
+    return Response(path.read_bytes(), media_type="text/csv")
 
 
-def make_app(workspace: Workspace, token: str, port: int) -> ASGIApp:
-    # FastAPI can export each request's address, and so the token and names, by OpenTelemetry.
-    silent: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
-    app = FastAPI(openapi_url=None, telemetry=silent)
-    app.state.workspace = workspace
-    app.include_router(routes, prefix=f"/{token}")
-    for kind in (LookwiseError, OSError):
-        app.add_exception_handler(kind, _plain_error)
-    return Guard(app, token, port)
-
-
-def _plain_error(_: Request, error: Exception) -> Response:
-    status = _STATUSES.get(type(error), 409)
-    return JSONResponse({"detail": str(error)}, status)
+@routes.get("/report")
+def report(workspace: Open) -> Response:
+    page = write_report(workspace.catalog.folder).read_bytes()
+    return Response(page, 200, {"content-security-policy": _REPORT_POLICY}, "text/html")

@@ -1,5 +1,6 @@
 """The results in a folder, their videos and their trials. Nothing else is ever opened."""
 
+import time
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -16,16 +17,14 @@ from lookwise.media.index import MEDIA_SUFFIXES
 from lookwise.results.files import sha256_of
 from lookwise.results.records import Part
 from lookwise.results.result import Result
-from lookwise.results.studies import find_results, study_in
+from lookwise.results.studies import MeasureRecord, find_results, lookit_study, study_in
 from lookwise.results.zipped import size_of
+from lookwise.room.people import OWN_SOURCE
 from lookwise.update import update_result
 
-GOAL = 0.2
-"""The share of a recording that is worth checking."""
-
 _COMMANDS = ("screen", "refine", "room")
-_WORST_FIRST = {"poor": 0, "check": 1, "": 2, "good": 3}
 _HASHED_BYTES = 50_000_000  # a longer video is known by its size, so that it opens at once
+_SCAN_S = 5
 
 
 def _is_same(video: Path, source: Part) -> bool:
@@ -46,52 +45,86 @@ class Catalog:
                 raise UsageError(f"{path} is not a folder. Name one that exists.")
         self.folder, self._videos, self._trials = folder.resolve(), videos, trials
         self._rows: dict[str, tuple[int, dict[str, Any]]] = {}
-        self._sources: dict[Path, TrialSource] = {}
+        self._sources: dict[Path, tuple[int, TrialSource]] = {}
         self.unread: list[str] = []
         self.results: dict[str, Result] = {}
+        self.scan()
+        if not self.results:
+            cause = f"{folder} holds no result of screen, lookit, refine or room"
+            raise UsageError(f"{cause}. Name a folder that one of them wrote into.")
+        if trials is not None:
+            self._trial_source(trials, ReadOptions())  # a fault in a named file is told at once
+
+    def scan(self) -> None:
+        """Find the results, which a command may have added to or taken from."""
+        results, unread = {}, []
         for result in find_results(self.folder):
             try:
                 if not result.run_file.is_file():  # a run was killed as it wrote the tables
                     update_result(result)
                 if self._row(result)["command"] in _COMMANDS:
-                    self.results[result.name] = result
+                    results[result.name] = result
             except (OSError, InputError):
-                self.unread.append(f"{result.name}.run.json is not readable, and is left out.")
-        if not self.results:
-            cause = f"{folder} holds no result of screen, lookit, refine or room"
-            raise UsageError(f"{cause}. Name a folder that one of them wrote into.")
-        if trials is not None:
-            self._trial_source(trials)  # a fault in a file that was named is told at once
+                unread.append(f"{result.name}.run.json is not readable, and is left out.")
+        if results.keys() != self.results.keys():
+            self._sources = {}
+        self.results, self.unread, self._scanned = results, unread, time.monotonic()
 
     def rows(self) -> list[dict[str, Any]]:
-        """List the recordings, the worst first. The order does not change as they are checked."""
-        rows = []
-        for result in self.results.values():
-            with suppress(OSError, InputError):  # a command is writing it again
-                rows.append(self._row(result))
-        return sorted(rows, key=lambda row: (_WORST_FIRST[row["verdict"]], row["sureness"]))
+        """Give what the list says of each recording, as it now is."""
+        if time.monotonic() - self._scanned > _SCAN_S:
+            self.scan()
+        return [self.row(name) for name in self.results]
+
+    def row(self, name: str) -> dict[str, Any]:
+        with suppress(OSError, InputError):  # a command is writing it again
+            return self._row(self.results[name])
+        return self._rows[name][1]
 
     def _row(self, result: Result) -> dict[str, Any]:
         stamp, (earlier_stamp, earlier) = result.stamp(), self._rows.get(result.name, (0, {}))
         if stamp == earlier_stamp:
             return earlier
-        run = result.run()
-        video = VideoName.parse(Path(result.name).name)  # Lookit's names are too long to read
+        run, path = result.run(), Path(result.name)
+        video = VideoName.parse(path.name)  # Lookit's names are too long to read
+        stems = result.settings().visit
+        sureness = (run.quality.confidence or 0) * run.quality.coverage
         row = {
             "name": result.name,
             "label": f"{video.response[:8]} / {video.frame}" if video else result.name,
+            "clip": video.frame if video else path.name,
+            "visit": (path.parent / stems[0]).as_posix() if stems else result.name,
+            "place": stems.index(path.name) if path.name in stems else 0,
             "command": run.command,
+            "has_pixels": run.keypoint_source in (None, OWN_SOURCE),
+            "frames": run.input.frames,
             "verdict": run.quality.verdict,
             "reasons": run.quality.reasons,
-            "sureness": earlier.get(
-                "sureness", (run.quality.confidence or 0) * run.quality.coverage
-            ),
+            "sureness": earlier.get("sureness", sureness),  # so that checking moves no row
             "checked": run.human.checked,
             "coders": run.human.coders,
             "excluded": run.human.excluded,
         }
         self._rows[result.name] = stamp, row
         return row
+
+    def is_lookit(self, name: str) -> bool:
+        return lookit_study(self.results[name].folder.parent).exists()
+
+    def can_show(self, name: str) -> bool:
+        """Whether its videos are found. Keypoints never had one, and are shown as skeletons."""
+        result = self.results[name]
+        try:
+            for part in result.settings().input.videos if self.row(name)["has_pixels"] else ():
+                self.video(result, part)
+        except InputError:
+            return False
+        return True
+
+    def look_in(self, videos: Path) -> None:
+        """Take another folder as the one to which videos have moved."""
+        self._videos = videos
+        vars(self).pop("_files", None)
 
     def video(self, result: Result, source: Part) -> Path:
         """Give one of a result's videos, where it was or where it has gone."""
@@ -106,7 +139,7 @@ class Catalog:
         found = [file for file in files if _is_same(file, source)]
         if not found or (not source.sha256 and len(found) > 1):
             cause = "the video is not there, or is not the one that was coded"
-            raise InputError(path, cause, "Give its folder as --videos")
+            raise InputError(path, cause, "Say where it is, here or with --videos")
         return found[0]
 
     @cached_property
@@ -115,18 +148,41 @@ class Catalog:
         return [file for file in files if file.suffix.lower() in {*MEDIA_SUFFIXES, ".zip"}]
 
     def trials(self, name: str) -> pd.DataFrame:
-        """Give the trials that were named, or else a `lookit`'s or `measure`'s, or none."""
+        """Give the trials that were named, or else a `lookit`'s or `measure`'s, or none.
+
+        Those that are marked in review are not among them.
+        """
         result = self.results[name]
-        study = study_in(result.folder.parent if result.settings().visit else self.folder)
-        table = self._trials or (study.folder / "trials.csv" if study else None)
-        with suppress(InputError):  # the table need not name every recording
-            if table is not None:
+        with suppress(InputError, OSError):  # the table need not name every recording
+            if source := self._source_for(name):
                 facts = RecordingFacts.of(result)
                 codes = Codes(result.run_file, "looks", no_trials(), no_trials(), None, None, facts)
-                return self._trial_source(table).trials_for(name, codes)[list(no_trials())]
+                trials = source.trials_for(name, codes)
+                return trials[trials["trial"] != "all"]  # `measure`'s name for a whole recording
         return no_trials()
 
-    def _trial_source(self, table: Path) -> TrialSource:
-        if table not in self._sources:
-            self._sources[table] = TrialSource(table, list(self.results), ReadOptions())
-        return self._sources[table]
+    @property
+    def trials_file(self) -> Path | None:
+        """The table that was named for review, if one was."""
+        return self._trials
+
+    def _source_for(self, name: str) -> TrialSource | None:
+        if self._trials:
+            return self._trial_source(self._trials, ReadOptions())
+        study = study_in(self.results[name].folder.parent if self.is_lookit(name) else self.folder)
+        if study is None:
+            return None
+        if isinstance(record := study.record(), MeasureRecord) and record.inputs:
+            if record.trials is None:
+                return None
+            if (given := study.folder / record.trials).exists():
+                return self._trial_source(
+                    given, ReadOptions.from_stored(record.reading, study.folder)
+                )
+        return self._trial_source(study.folder / "trials.csv", ReadOptions())
+
+    def _trial_source(self, table: Path, options: ReadOptions) -> TrialSource:
+        stamp = table.stat().st_mtime_ns if table.exists() else 0
+        if table not in self._sources or self._sources[table][0] != stamp:
+            self._sources[table] = stamp, TrialSource(table, list(self.results), options)
+        return self._sources[table][1]

@@ -2,7 +2,7 @@
 
 import secrets
 
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -27,12 +27,13 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
-                extra = [(name.encode(), value.encode()) for name, value in _HEADERS.items()]
-                message["headers"] = [*message.get("headers", []), *extra]
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
             await send(message)
 
         if scope["type"] == "http":
-            refusal = PlainTextResponse("Open the address that lookwise review printed.", 403)
+            refusal = PlainTextResponse("Open the address that lookwise printed.", 403)
             await (self._app if self._allows(scope) else refusal)(scope, receive, send_guarded)
 
     def _allows(self, scope: Scope) -> bool:

@@ -1,8 +1,8 @@
-"""The exact frame that a row of a table is about, as a JPEG."""
+"""The exact frame that a row of a table is about, and pictures as JPEG."""
 
 import threading
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import av
 import cv2
 import numpy as np
 
-from lookwise.codes.arrays import Floats
+from lookwise.codes.arrays import Floats, Picture
 from lookwise.media.frames import Frame, read_frames
 from lookwise.media.index import Chunk, index_video, is_photo, open_video, unreadable
 
@@ -18,6 +18,17 @@ _KEPT_PIXELS = 100_000_000  # of decoded frames, so that a step back need not de
 _MOST_KEPT = 300
 _NEAR_MS = 1500  # decoding on is then quicker than a seek
 _ROUNDING_MS = 0.01
+
+
+def as_jpeg(picture: Picture, only: Sequence[float] | None = None) -> bytes:
+    """`only` is the x, y, width and height of a part, outside which all is black."""
+    if only is not None:
+        x, y, width, height = (max(round(value), 0) for value in only)
+        part, whole = np.s_[y : y + height, x : x + width], picture
+        picture = np.zeros_like(whole)
+        picture[part] = whole[part]
+    colours = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", colours, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
 
 
 class Pictures:
@@ -30,10 +41,9 @@ class Pictures:
         self._room = 0
         self._lock = threading.Lock()
 
-    def jpeg(self, row: int) -> bytes:
+    def picture(self, row: int) -> Picture:
         with self._lock:
-            picture = cv2.cvtColor(self._frame(row).picture, cv2.COLOR_RGB2BGR)
-        return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
+            return self._frame(row).picture
 
     def _frame(self, row: int) -> Frame:
         """Give the frame that shows at the row's time. Of frames that share a time, its own."""
@@ -88,6 +98,17 @@ class Pictures:
         self._kept.append(frame)
         if len(self._kept) > self._room:
             self._kept.popleft()
+
+
+def picture_near(video: Path, container_ms: float) -> Picture:
+    """Give the first frame from a time on, or else the last one."""
+    key, found = None if is_photo(video) else _sought_key(video, container_ms)[0], None
+    for found in read_frames(video, Chunk(key=key, start=key)):
+        if found.container_ms >= container_ms:
+            break
+    if found is None:
+        raise unreadable(video, "no frame can be decoded")
+    return found.picture
 
 
 def _sought_key(video: Path, container_ms: float) -> tuple[int | None, float]:

@@ -1,187 +1,171 @@
-"""One room recording as a coder sees and edits it."""
+"""One room recording as a coder sees it."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from lookwise.codes.doubts import DOUBTS
 from lookwise.codes.intervals import frames_from
-from lookwise.codes.looks import frame_offsets
 from lookwise.errors import InputError, UsageError
 from lookwise.results import edits
 from lookwise.results.files import unescape
 from lookwise.results.result import Result
 from lookwise.review import requests
+from lookwise.review.describing import describe
+from lookwise.review.gaze_labels import standing_labels
 from lookwise.review.packing import packed
+from lookwise.review.room_edits import RoomEditing, is_ignoring, outline_of, shown_region
+from lookwise.review.skeletons import Skeletons
+from lookwise.review.view import View
 from lookwise.room import joining
-from lookwise.room.human import NAME_RULE, is_name
 from lookwise.room.people import OWN_SOURCE
-from lookwise.room.regions import FIXED_TARGETS, Region, parse_regions, replaced
-from lookwise.room.setup import Setup
+from lookwise.room.regions import CAMERA, FIXED_TARGETS, MISSING, UNKNOWN, hands_of, parse_regions
 from lookwise.room.stored import stored_people
-from lookwise.room.work import RoomEdits, clock_for, line_of
-from lookwise.training.room.labels import LEAST_GAZE_PX
-from lookwise.vision.body_points import head_centroid
+from lookwise.room.work import JOURNAL
 
 _NAMES = ["person", "target", "source"]
-_NUMBERS = ["head_x", "head_y", "gaze_x", "gaze_y", "cone90_deg", "target_p"]
-_MARGIN = 1.25  # around the heads, where keypoints tell no picture's size
-_SPELLED = {"target": "{}", "television": "{}", "ignore": "ignore:{}", "seat": "seat:{}"}
+_TELLING = ["gaze_x", "gaze_y", "cone90_deg", "target_p"]
+_HEADS_EVERY_MS = 200
 
 
-class RoomView:
-    """The tables as they were at one moment. The human work is read anew each time."""
-
+class RoomView(View):
     def __init__(self, result: Result) -> None:
-        self.result, self.stamp = result, result.stamp()
-        self.run, self.settings = result.run(), result.settings()
-        self._people, self._clock = stored_people(result), joining.clock_of(self.settings.input)
-        self.time_ms = self._people.frames.time_ms
-        if np.isnan(self.time_ms).any():
+        super().__init__(result)
+        people = stored_people(result)
+        if np.isnan(people.frames.time_ms).any():
             cause = "its pictures have no times, so no edit could be tied to one"
             raise InputError(result.run_file, cause, "Run room again with --stills --fps 1")
-        self._edges = np.append(self.time_ms, frame_offsets(self.time_ms)[-1])
-        self._gaze = result.table("gaze.csv").astype(dict.fromkeys(_NAMES, "category"))
+        self._set_times(people.frames.time_ms)
+        self.is_from_pixels, self.skeletons = (
+            people.keypoint_source == OWN_SOURCE,
+            Skeletons(people),
+        )
+        gaze = result.table("gaze.csv").astype(dict.fromkeys(_NAMES, "category"))
+        for name in ("person", "target"):
+            gaze[name] = gaze[name].cat.rename_categories(unescape)
+        self._gaze = gaze.assign(
+            frame=people.frames.number.searchsorted(gaze["frame"].to_numpy(int))
+        )
+        self._editing = RoomEditing(self, self._gaze, people, self.skeletons)
 
-    def codes(self) -> bytes:
-        gaze, size = self._gaze, self.run.picture_size
-        width, height = size or gaze[["head_x", "head_y"]].max().fillna(400) * _MARGIN
+    @cached_property
+    def size(self) -> tuple[int, int]:
+        """Of the picture. Where keypoints tell none, it is one that holds them all."""
+        return self.run.picture_size or self.skeletons.extent(self._editing.work().regions)
+
+    def codes(self, coder: str, is_blind: bool) -> bytes:
+        gaze, hidden = self._gaze, self._hidden(coder, is_blind)
+        doubts = pd.DataFrame(columns=["onset_ms", "offset_ms"])
+        if self.result.file(DOUBTS).is_file():
+            doubts = self.result.table(DOUBTS)
+        whose = doubts.get("person", pd.Series("", doubts.index)).astype(str).map(unescape)
         about = {
             "stamp": str(self.stamp),
-            "end_ms": self._edges[-1],
-            "has_video": self._people.keypoint_source == OWN_SOURCE,
-            "size": {"width": width, "height": height},
-            "people": [unescape(str(name)) for name in gaze["person"].cat.categories],
-            "targets": [unescape(str(name)) for name in gaze["target"].cat.categories],
-            "fixed_targets": FIXED_TARGETS,
-            "warnings": self.run.warnings,
+            "end_ms": self.edges[-1],
+            "size": dict(zip(("width", "height"), self.size, strict=True)),
+            "people": list(gaze["person"].cat.categories),
+            "targets": list(gaze["target"].cat.categories),
+            "fixed_targets": [CAMERA, *FIXED_TARGETS],
+            "warnings": self._warnings(),
+            "doubts": [
+                [first, stop, person]
+                for (first, stop), person in zip(self.rows(doubts), whose, strict=True)
+                if not hidden[first:stop].any()
+            ],
         }
+        telling = {name: gaze[name] for name in _TELLING}
+        telling |= {"target": gaze["target"].cat.codes, "human": gaze["source"] == "human"}
+        hidden_rows = hidden[gaze["frame"].to_numpy()]
         columns: dict[str, Any] = {
             "time_ms": self.time_ms,
-            "frame": self._people.frames.number.searchsorted(gaze["frame"].to_numpy(int)),
             "person": gaze["person"].cat.codes,
-            "target": gaze["target"].cat.codes,
-            "human": gaze["source"] == "human",
+            **{name: gaze[name] for name in ("frame", "head_x", "head_y")},
+            **{name: np.where(hidden_rows, np.nan, values) for name, values in telling.items()},
         }
-        return packed(about, columns | {name: gaze[name] for name in _NUMBERS})
+        return packed(about, columns)
+
+    def _warnings(self) -> list[str]:
+        """Name an edit that no longer fits by what it did, and not by its line."""
+        made, warnings = self.journal().edits, []
+        lines = {
+            f"{JOURNAL}, line {one.get('line')},": describe(made[line - 1]).capitalize()
+            for one in self.run.unmatched
+            if isinstance(line := one.get("line"), int) and 0 < line <= len(made)
+        }
+        for warning in self.run.warnings:
+            start = next((start for start in lines if warning.startswith(start)), None)
+            warnings.append(warning.replace(start, lines[start]) if start else warning)
+        return list(dict.fromkeys(warnings))
 
     def state(self, coder: str) -> dict[str, Any]:
-        size, work = self.run.picture_size, self._work()
-        own = work.regions(size)
-        given = parse_regions(
-            self.result.options(Setup, self.settings).regions, self.result.run_file, size
-        )
-        given = replaced(given, own)[: -len(own) or None]
-        return {
-            "stamp": str(self.result.stamp()),
-            "regions": [*(_shown(one, None) for one in given), *map(_shown, own, range(len(own)))],
+        journal, work, clock = self.journal(), self._editing.work(), self._editing.clock
+
+        def frames_of(edit: edits.TimedRoomEdit) -> list[int]:
+            moments = joining.moved(joining.moment(edit.entry.time_ms), edit.clock, clock)
+            return [int(frames_from(self.time_ms, time_ms)) for time_ms, _ in moments]
+
+        exclusion = journal.latest(edits.Exclusion)
+        return self._shared_state({self.stem: journal}, coder) | {
+            "regions": [shown_region(work, place) for place in range(len(work.regions))],
             "labels": [
-                [int(frames_from(self.time_ms, time_ms)), edit.entry.eye, edit.entry.target]
-                for edit in work.journal.standing(edits.Labelling)
-                for time_ms, _ in joining.moved(
-                    joining.moment(edit.entry.time_ms), edit.clock, self._clock
-                )
+                [frame, edit.entry.eye, edit.entry.target, edit.id]
+                for edit in standing_labels(journal)
+                for frame in frames_of(edit)
             ],
-            "can_undo": work.journal.to_undo(coder) is not None,
+            "ignored": [
+                {"id": edit.id, "name": edit.entry.name, "frame": frame}
+                | {"x": edit.entry.x, "y": edit.entry.y}
+                for edit in journal.standing(edits.Edit)
+                if is_ignoring(edit)
+                for frame in frames_of(edit)
+            ],
+            "excluded": exclusion.reason if exclusion else "",
         }
 
-    def edit(self, asked: requests.RoomEdit, coder: str) -> edits.Edit:
-        """Write an edit to disk. Give it, or for an undo the edit that was undone."""
-        line: edits.Edit
-        if isinstance(asked, requests.Undo):
-            line, edit = self._work().journal.reversal(coder, redo=asked.kind == "redo")
-        else:
-            line = edit = self._edit_for(asked, coder)
-        self.result.add_edit(line)
-        return edit
+    def proposals(self, labelme: Any) -> list[dict[str, Any]]:
+        """Give the regions of a LabelMe file, as `lookwise regions` writes, on this picture."""
+        try:
+            regions = parse_regions(labelme, Path(), self.run.picture_size)
+        except InputError as error:
+            raise UsageError(f"That file cannot be used: {error.cause}. {error.remedy}.") from error
+        return [outline_of(region) for region in regions]
 
-    def _edit_for(self, asked: requests.NewRoomEdit, coder: str) -> edits.Edit:
-        edit: edits.Naming | edits.Targeting
-        match asked:
-            case requests.Region():
-                return edits.Shape(
-                    kind="region", coder=coder, entry=_shape(asked), size=self.run.picture_size
-                )
-            case requests.Erase():
-                work = self._work()
-                if [one.name for one in work.regions(None)[asked.place :]][:1] != [asked.name]:
-                    raise UsageError("The regions have changed meanwhile. Try again.")
-                return edits.Shape(kind="erase", coder=coder, entry=work.shapes()[asked.place][0])
-            case requests.Label():
-                label = self._label(asked)
-                clock = joining.touched(self._clock, [joining.moment(label.time_ms)])
-                return edits.Labelling(coder=coder, entry=label, clock=clock or None)
-            case requests.Naming():
-                if not is_name(name := " ".join(asked.name.split())):
-                    raise UsageError(f'"{name}" cannot be a person\'s name. {NAME_RULE}.')
-                edit = edits.Naming(
-                    coder=coder, entry=edits.NamedHead(name=name, **self._place(asked.who))
-                )
-            case requests.Target():
-                edit = edits.Targeting(coder=coder, entry=self._corrected(asked))
-        return edit.but(clock=clock_for(line_of(edit), self._clock) or None)
+    def _edit_for(self, asked: requests.Edit, coder: str) -> edits.Edit:
+        if isinstance(asked, requests.Target | requests.Confirm):
+            stretches = [asked] if isinstance(asked, requests.Target) else asked.looks
+            self._refuse_if_blind(stretches, coder)
+        return self._editing.edit_for(asked, coder)
 
-    def _corrected(self, asked: requests.Target) -> edits.CorrectedTarget:
-        if not asked.first < asked.stop <= len(self.time_ms):
-            raise UsageError("That stretch does not fit this recording. Reload the page.")
-        entry = self._place(asked.who)
-        entry |= {"onset_ms": self._edges[asked.first], "offset_ms": self._edges[asked.stop]}
-        if isinstance(asked.target, str):
-            return edits.CorrectedTarget(target=asked.target, **entry)
-        head = {f"target_{name}": value for name, value in self._place(asked.target).items()}
-        return edits.CorrectedTarget(target="", **entry, **head)
+    def _between(self, first: int, stop: int) -> pd.DataFrame:
+        start, end = self._gaze["frame"].searchsorted([first, stop])
+        return self._gaze[start:end].dropna(subset=["head_x", "head_y"])
 
-    def _place(self, head: requests.Head) -> dict[str, Any]:
-        if head.frame >= len(self.time_ms):
-            raise UsageError("The recording has no such frame.")
-        return {"time_ms": self.time_ms[head.frame], "x": round(head.x, 1), "y": round(head.y, 1)}
+    def mostly_in_view(self, first: int, stop: int) -> list[str]:
+        counts = self._between(first, stop)["person"].value_counts()
+        return list(counts.index[counts > (stop - first) / 2])
 
-    def _label(self, asked: requests.Label) -> edits.GazeLabel:
-        who, place = asked.who, self._place(asked.who)
-        blocks = (block for block in self._people.blocks() if (block.frame == who.frame).any())
-        block = next(blocks, None)
-        keypoints = (
-            np.empty((0, 17, 3)) if block is None else block.keypoints[block.frame == who.frame]
+    def frozen(self, person: str, looks: pd.DataFrame) -> tuple[edits.Scene, pd.DataFrame]:
+        """Give what a blind coder is shown of a stretch of `looks.csv`, and one person's looks."""
+        own = looks[looks["person"].map(unescape) == person]
+        own = own.assign(target=own["target"].map(unescape).replace(UNKNOWN, MISSING))
+        rows = self._between(
+            *frames_from(self.time_ms, [own["onset_ms"].min(), own["offset_ms"].max()])
         )
-        heads = head_centroid(keypoints).astype(float)
-        apart = np.nan_to_num(np.hypot(*(heads - (who.x, who.y)).T), nan=np.inf)
-        if not np.isfinite(apart).any():
-            raise UsageError("Nobody's head is seen in this frame.")
-        eye = heads[apart.argmin()]
-        if np.hypot(*(eye - asked.point)) < LEAST_GAZE_PX:
-            raise UsageError("That is the person's own head. Click what they look at.")
-        # A name means one person in every recording, and a number only in its own.
-        person = f"{self.result.name}: {asked.person}" if asked.person.isdecimal() else asked.person
-        return edits.GazeLabel(
-            keypoints=np.nan_to_num(keypoints[apart.argmin()]).astype(float).round(3).tolist(),
-            keypoint_source=self._people.keypoint_source,
-            eye=eye.round(1).tolist(),
-            target=(round(asked.point[0], 1), round(asked.point[1], 1)),
-            person=person,
-            recording=self.result.name,
-            time_ms=place["time_ms"],
+        rows = rows.assign(time_ms=self.time_ms[rows["frame"]], person=rows["person"].astype(str))
+        rows = rows.assign(step=rows["time_ms"] // _HEADS_EVERY_MS).drop_duplicates(
+            ["person", "step"]
         )
-
-    def _work(self) -> RoomEdits:
-        return RoomEdits(self.result, self.result.journal(self.settings))
-
-
-def _shape(asked: requests.Region) -> dict[str, Any]:
-    shape = {
-        "label": _SPELLED[asked.use].format(asked.name),
-        "shape_type": "polygon",
-        "points": [list(point) for point in asked.points],
-        "flags": {"ignore": True} if asked.use == "television" else {},
-    }
-    try:
-        parse_regions({"shapes": [shape]}, Path())
-    except InputError as error:
-        raise UsageError(f"{error.cause}.") from error
-    return shape
-
-
-def _shown(region: Region, place: int | None) -> dict[str, Any]:
-    """`place` is among the recording's own shapes. Those of `--regions` have none."""
-    points = np.column_stack([region.outline.real, region.outline.imag]).tolist()
-    use = "seat" if region.is_seat else "target" if region.is_target else "ignore"
-    return {"name": region.name, "points": points, "use": use, "place": place}
+        heads = {
+            str(name): seen[["time_ms", "head_x", "head_y"]].to_numpy().tolist()
+            for name, seen in rows.groupby("person")
+        }
+        regions = [outline_of(one) for one in self._editing.work().regions if one.is_target]
+        others = [name for name in heads if name != person]
+        names = [*(region["name"] for region in regions), *others, *map(hands_of, others)]
+        names += [CAMERA, *FIXED_TARGETS]
+        targets = [name for name in dict.fromkeys(names) if name != UNKNOWN]
+        outlines = [(region["name"], region["points"]) for region in regions]
+        return edits.Scene(person=person, targets=targets, regions=outlines, heads=heads), own

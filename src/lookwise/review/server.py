@@ -1,27 +1,81 @@
-"""`lookwise review`: the server's start and end."""
+"""`lookwise review` and `lookwise app`: the server, its start and its end."""
 
 import secrets
 import socket
 import threading
-from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import uvicorn
+from fastapi import FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse, Response
+from starlette.types import ASGIApp
 
-from lookwise.errors import InputError, UsageError
-from lookwise.results.studies import study_in
-from lookwise.review.api import make_app
-from lookwise.review.catalog import Catalog
-from lookwise.review.workspace import Workspace
+from lookwise.errors import LookwiseError, UsageError
+from lookwise.review import api, app_api
+from lookwise.review.guard import Guard
+from lookwise.review.launch import Launch
+from lookwise.review.running import plain
+from lookwise.review.workspace import NotHereError
 
 _LOOPBACK = "127.0.0.1"
+_STATIC = Path(__file__).with_name("static")
+# Stated here, since Windows takes a script's type from its registry.
+_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+_STATUSES: dict[type, int] = {NotHereError: 404, UsageError: 400}
+_REMEDIES = {
+    "string_too_short": "Fill in the {field}.",
+    "string_too_long": "Shorten the {field} to {max_length} letters.",
+    "too_short": "It needs at least {min_length} {field}.",
+}
+
+
+def _make_app(launch: Launch, token: str, port: int) -> ASGIApp:
+    # FastAPI can export each request's address, and so the token and names, by OpenTelemetry.
+    silent: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
+    app = FastAPI(openapi_url=None, telemetry=silent)
+    app.state.launch = launch
+    app.include_router(api.routes, prefix=f"/{token}")
+    if launch.is_app:
+        app.include_router(app_api.routes, prefix=f"/{token}")
+    for path in (f"/{token}/", f"/{token}/{{file}}"):
+        app.add_api_route(path, _page)
+    for kind in (LookwiseError, OSError):
+        app.add_exception_handler(kind, _refusal)
+    app.add_exception_handler(RequestValidationError, _wrong_request)
+    return Guard(app, token, port)
+
+
+def _page(file: str = "index.html") -> Response:
+    for path in _STATIC.iterdir():
+        if path.name == file:
+            return FileResponse(path, media_type=_TYPES[path.suffix])
+    raise HTTPException(404, "The page has no such file.")
+
+
+def _refusal(_: Request, error: Exception) -> Response:
+    return JSONResponse({"detail": plain(error)}, _STATUSES.get(type(error), 409))
+
+
+def _wrong_request(_: Request, error: Exception) -> Response:
+    assert isinstance(error, RequestValidationError)
+    fault = error.errors()[0]
+    field = next(part for part in reversed(fault["loc"]) if isinstance(part, str))
+    remedy = _REMEDIES.get(fault["type"], "The {field} cannot be used. Check it, and try again.")
+    text = remedy.format(field=field.replace("_", " "), **fault.get("ctx", {}))
+    return JSONResponse({"detail": text}, 422)
 
 
 class ReviewServer:
     """A running server. As a context manager, it stops on leaving."""
 
-    def __init__(self, workspace: Workspace, port: int) -> None:
+    def __init__(self, launch: Launch, port: int) -> None:
         try:
             listener = socket.create_server((_LOOPBACK, port))
         except (OSError, OverflowError) as error:
@@ -32,7 +86,7 @@ class ReviewServer:
         self.url = f"http://{_LOOPBACK}:{port}/{token}/"
         """Whoever has it can see the videos and edit the codes, from this machine."""
         config = uvicorn.Config(
-            make_app(workspace, token, port),
+            _make_app(launch, token, port),
             lifespan="off",
             ws="none",
             log_config=None,
@@ -40,7 +94,7 @@ class ReviewServer:
             proxy_headers=False,
             timeout_graceful_shutdown=5,
         )
-        self._workspace, self._server = workspace, uvicorn.Server(config)
+        self._launch, self._server = launch, uvicorn.Server(config)
         self._thread = threading.Thread(target=self._server.run, args=[[listener]], daemon=True)
         self._thread.start()
 
@@ -48,8 +102,7 @@ class ReviewServer:
         """Stop, wait until the tables hold every edit, and say of any why it does not."""
         self._server.should_exit = True
         self._thread.join()
-        self._workspace.updater.close()
-        return list(self._workspace.updater.errors.values())
+        return self._launch.close()
 
     def __enter__(self) -> Self:
         return self
@@ -79,15 +132,19 @@ def start_review(
     port
         0 takes a free one.
     """
-    catalog = Catalog(
+    launch = Launch(coder, is_app=False)
+    key = launch.open(
         Path(folder), Path(videos) if videos else None, Path(trials) if trials else None
     )
-    workspace = Workspace(catalog, coder.strip() if coder else None)
-    server = ReviewServer(workspace, port)
-    for result in catalog.results.values():  # an earlier launch may have been killed
-        with suppress(InputError):  # the page says so when the recording is opened
-            if result.is_stale():
-                workspace.updater.ask(result.run_file)
-    if study_in(catalog.folder) is not None:  # the worker checks the studies after any result
-        workspace.updater.ask(next(iter(catalog.results.values())).run_file)
+    server = ReviewServer(launch, port)
+    launch.workspace(key).catch_up()
     return server
+
+
+def start_app(*, coder: str | None = None, port: int = 0) -> ReviewServer:
+    """Serve the page with no folder open, to this machine only, and return at once.
+
+    In it, a user picks videos, codes them, and reviews the results. `coder` and `port` are as in
+    `start_review`.
+    """
+    return ReviewServer(Launch(coder, is_app=True), port)

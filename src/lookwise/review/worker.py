@@ -21,7 +21,8 @@ from threadpoolctl import threadpool_limits
 from lookwise.analysis.folders import studies_of, update
 from lookwise.errors import LookwiseError
 from lookwise.results.result import Result
-from lookwise.results.studies import Study
+from lookwise.results.studies import Study, find_results
+from lookwise.review.gaze_labels import ALL_LABELS, gather_labels
 
 # Ctrl+C is for the server alone, which then waits for the worker.
 _OWN_GROUP: dict[str, Any] = {
@@ -123,8 +124,12 @@ def _work(folder: Path, measuring: Executor) -> None:
                 continue
         lull = ended or not results
         studies |= dict.fromkeys(studies_of(folder, results) if results else ())
+        has_room = any(result.file("gaze.csv").is_file() for result in results)
         while results:
             _attempt(results.pop())
+        if has_room and (folder / ALL_LABELS).is_file():  # its people may have changed
+            with suppress(LookwiseError, OSError):  # the next click says why
+                gather_labels(find_results(folder), folder)
         if lull:
             for study in studies:
                 measuring.submit(_attempt, study)

@@ -21,6 +21,7 @@ from lookwise.room.networks import Network
 from lookwise.room.people import OWN_SOURCE, Frames, People
 from lookwise.room.posture import steady_postures
 from lookwise.room.regions import HANDS, Region, Size, drawn_size, hands_of
+from lookwise.room.regrouping import regrouped
 from lookwise.room.setup import Setup
 from lookwise.room.smoothing import smooth_gaze
 from lookwise.room.stillness import still_rows
@@ -64,6 +65,7 @@ def code_people(people: People, model: GazeModel, setup: Setup, work: RoomWork) 
     )
     from_pixels = people.keypoint_source == OWN_SOURCE
     who = identify(frames, figures, regions, names, size, from_pixels=from_pixels)
+    who = regrouped(who, frames, figures, work.changes)
     things = {region.name.casefold() for region in regions if region.is_target}
     if both := [name for name in who.people if name.casefold() in things]:
         raise NameClash(f'"{both[0]}" names a person and a region')

@@ -295,6 +295,7 @@ def _write_tables(
         regions=list(dict.fromkeys(region.name for region in coded.regions if region.is_target)),
         unmatched=list(map(asdict, coded.unmatched)),
         human_files=hashes,
+        human=edits.summary(coded.gaze),
         warnings=warnings,
     )
     drawn = as_labelme(coded.regions, coded.size) if edits.journal.standing(Shape) else None

@@ -4,19 +4,38 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import pandas as pd
+
 from lookwise.formats.poses.sequence import read_json
-from lookwise.results.edits import Clock, Edit, Naming, Shape, Targeting, TimedRoomEdit
+from lookwise.results.edits import (
+    AcceptedTargets,
+    Clock,
+    CorrectedTarget,
+    Edit,
+    Exclusion,
+    Head,
+    Naming,
+    Regrouping,
+    Shape,
+    Targeting,
+    TimedRoomEdit,
+)
 from lookwise.results.journal import Journal
+from lookwise.results.records import HumanSummary
 from lookwise.results.result import NAMES_FILE, REGIONS_FILE, TARGETS_FILE, Result
 from lookwise.room import joining
 from lookwise.room.human import Anchor, Correction, Name, Unmatched, read_corrections, read_names
 from lookwise.room.regions import Region, Size, drawn_size, parse_regions, replaced
+from lookwise.room.regrouping import Change
 from lookwise.room.setup import Setup
 
-Line = Name | Correction
+Line = Name | Correction | Change
 Drawn = tuple[dict[str, Any], Size | None]
 """A shape as LabelMe has it, and the size of the picture that it was drawn on."""
+Renamed = tuple[int, str, str]
+"""The number of an edit, a region's name before it in lower case, and its name after it."""
 
+JOURNAL = "edits.jsonl"
 _FOOTAGE_GONE = "the file that it is about is no longer part of this recording"
 
 
@@ -28,6 +47,7 @@ class RoomWork:
     unmatched: Sequence[Unmatched] = ()
     clocks: dict[str, Clock] = field(default_factory=dict)
     """For `Setup.clocks`."""
+    changes: Sequence[Change] = ()
 
 
 @dataclass(frozen=True)
@@ -51,26 +71,64 @@ class RoomEdits:
     def undone_marks(self) -> set[str]:
         return {edit.entry.edit for edit in self.to_take_back if isinstance(edit, TimedRoomEdit)}
 
-    def shapes(self) -> list[Drawn]:
-        """Give the recording's own shapes, which come after those of `--regions`."""
+    def regions(self, setup: Setup, size: Size | None) -> tuple[list[Region], list[Renamed]]:
+        """Give the regions of `--regions` and of the recording, as edited, and their renamings."""
+        given = parse_regions(setup.regions, self.result.folder / setup.regions_file, size)
+        own, renamed = [self._region(*drawn, size) for drawn in self._shapes_in_file()], []
+        numbers = self.numbers
+        for edit in self.to_apply:
+            if not isinstance(edit, Shape):
+                continue
+            new = self._region(edit.entry, edit.size, size)
+            old = self._region(edit.replaces, edit.size, size) if edit.replaces else new
+            shapes = next((some for some in (own, given) if _place_of(old, some) is not None), own)
+            if (place := _place_of(old, shapes)) is None:
+                own += [new] if edit.kind == "region" else []
+                continue
+            shapes[place : place + 1] = [new] if edit.kind == "region" else []
+            names = {region.name.casefold() for region in replaced(given, own) if region.is_target}
+            if edit.replaces and old.is_target and old.name.casefold() not in names:
+                renamed.append((numbers[edit.id], old.name.casefold(), new.name))
+        return replaced(given, own), renamed
+
+    def summary(self, gaze: pd.DataFrame) -> HumanSummary:
+        """Give the `human` part of `run.json`."""
+        exclusion = self.journal.latest(Exclusion)
+        return HumanSummary(
+            revision=self.journal.revision,
+            coders=sorted({edit.coder for edit in self.journal.standing(Edit)}),
+            checked=round(float((gaze["source"] == "human").sum() / max(len(gaze), 1)), 4),
+            excluded=exclusion.reason if exclusion else "",
+        )
+
+    @property
+    def numbers(self) -> dict[str, int]:
+        """Each edit's place in the journal, from 1."""
+        return {edit.id: number for number, edit in enumerate(self.journal.edits, start=1)}
+
+    def _shapes_in_file(self) -> list[Drawn]:
         path, shapes = self.result.human_file(REGIONS_FILE), []
         if path.is_file():
             parse_regions(content := read_json(path), path)
             shapes = [(shape, drawn_size(content)) for shape in content["shapes"]]
-        steps = [(e, e.kind == "erase") for e in self.to_take_back[::-1] if isinstance(e, Shape)]
-        steps += [(e, e.kind == "region") for e in self.to_apply if isinstance(e, Shape)]
-        for edit, adds in steps:
-            shapes = [one for one in shapes if not _is_same(one[0], edit.entry)]
-            shapes += [(edit.entry, edit.size)] if adds else []
+        for edit in self.to_take_back[::-1]:
+            if isinstance(edit, Shape):
+                shapes = [one for one in shapes if not _is_same(one[0], edit.entry)]
+                shapes += [(edit.entry, edit.size)] if edit.kind == "erase" else []
         return shapes
 
-    def regions(self, size: Size | None) -> list[Region]:
-        path, regions = self.result.human_file(REGIONS_FILE), []
-        for shape, drawn in self.shapes():
-            width, height = drawn or (None, None)
-            content = {"shapes": [shape], "imageWidth": width, "imageHeight": height}
-            regions += parse_regions(content, path, size)
-        return regions
+    def _region(self, shape: dict[str, Any], drawn: Size | None, size: Size | None) -> Region:
+        width, height = drawn or (None, None)
+        content = {"shapes": [shape], "imageWidth": width, "imageHeight": height}
+        return parse_regions(content, self.result.human_file(REGIONS_FILE), size)[0]
+
+
+def _place_of(region: Region, regions: Sequence[Region]) -> int | None:
+    for place, other in enumerate(regions):
+        is_alike = (other.name, len(other.outline)) == (region.name, len(region.outline))
+        if is_alike and abs(other.outline - region.outline).max() < 0.01:
+            return place
+    return None
 
 
 def _is_same(shape: dict[str, Any], other: dict[str, Any]) -> bool:
@@ -86,7 +144,7 @@ def gather_work(
     """
     written = [*setup.names, *_lines_in_files(edits)]
     clocks = {
-        key: setup.clocks.get(key, clock_for(line, before))
+        key: setup.clocks.get(key, clock_for([line], before))
         for line in written
         for key in [_key(line)]
     }
@@ -96,14 +154,24 @@ def gather_work(
         lines += (pieces := _moved(line, then, now))
         if not pieces:
             unmatched.append(Unmatched(line.who.file, line.who.line, _FOOTAGE_GONE))
-    given = parse_regions(setup.regions, edits.result.folder / setup.regions_file, size)
+    regions, renamed = edits.regions(setup, size)
     return RoomWork(
-        replaced(given, edits.regions(size)),
+        regions,
         [line for line in lines if isinstance(line, Name)],
-        [line for line in lines if isinstance(line, Correction)],
+        [_following(line, renamed) for line in lines if isinstance(line, Correction)],
         unmatched,
         {key: clock for key, clock in clocks.items() if clock},
+        [line for line in lines if isinstance(line, Change)],
     )
+
+
+def _following(line: Correction, renamed: Sequence[Renamed]) -> Correction:
+    """A correction stays with its region when that is renamed afterwards."""
+    for number, old, new in renamed:
+        is_earlier = line.who.file != JOURNAL or line.who.line < number
+        if is_earlier and isinstance(line.target, str) and line.target.casefold() == old:
+            line = replace(line, target=new)
+    return line
 
 
 def _lines_in_files(edits: RoomEdits) -> Iterator[Line]:
@@ -114,24 +182,36 @@ def _lines_in_files(edits: RoomEdits) -> Iterator[Line]:
 
 
 def _lines_in_journal(edits: RoomEdits) -> Iterator[tuple[Line, Clock | None]]:
-    numbers = {edit.id: number for number, edit in enumerate(edits.journal.edits, start=1)}
-    for edit in edits.to_apply:
-        if isinstance(edit, Naming | Targeting):
-            yield line_of(edit, numbers[edit.id]), edit.clock
+    """Accepted targets come first, so that they never cover a correction."""
+    numbers = edits.numbers
+    for edit in sorted(edits.to_apply, key=lambda edit: not isinstance(edit, AcceptedTargets)):
+        if isinstance(edit, Naming | Regrouping | Targeting | AcceptedTargets):
+            yield from ((line, edit.clock) for line in lines_of(edit, numbers[edit.id]))
 
 
-def line_of(edit: Naming | Targeting, number: int = 0) -> Line:
-    who = Anchor(edit.entry.time_ms, edit.entry.x, edit.entry.y, "edits.jsonl", number)
+def lines_of(
+    edit: Naming | Regrouping | Targeting | AcceptedTargets, number: int = 0
+) -> list[Line]:
+    def anchor(head: Head) -> Anchor:
+        return Anchor(head.time_ms, head.x, head.y, JOURNAL, number)
+
+    def correction(entry: CorrectedTarget) -> Line:
+        head = Anchor(entry.target_time_ms, entry.target_x, entry.target_y, JOURNAL, number)
+        return Correction(
+            anchor(entry), entry.onset_ms, entry.offset_ms, entry.target or head, entry.at_hands
+        )
+
     if isinstance(edit, Naming):
-        return Name(edit.entry.name, who)
-    entry = edit.entry
-    head = replace(who, time_ms=entry.target_time_ms, x=entry.target_x, y=entry.target_y)
-    return Correction(who, entry.onset_ms, entry.offset_ms, entry.target or head)
+        return [Name(edit.entry.name, anchor(edit.entry))]
+    if isinstance(edit, Regrouping):
+        into = anchor(edit.into) if edit.into else None
+        return [Change(edit.kind, anchor(edit.entry), edit.entry.name, into)]
+    return list(map(correction, [edit.entry] if isinstance(edit, Targeting) else edit.entries))
 
 
-def clock_for(line: Line, clock: Clock) -> Clock:
-    """Give the part of a recording's clock that a line's times lie in."""
-    return joining.touched(clock, _stretches(line))
+def clock_for(lines: Sequence[Line], clock: Clock) -> Clock:
+    """Give the part of a recording's clock that some lines' times lie in."""
+    return joining.touched(clock, [stretch for line in lines for stretch in _stretches(line)])
 
 
 def _stretches(line: Line) -> list[joining.Stretch]:
@@ -140,6 +220,8 @@ def _stretches(line: Line) -> list[joining.Stretch]:
         stretches.append((line.onset_ms, line.offset_ms))
         if isinstance(line.target, Anchor):
             stretches.append(joining.moment(line.target.time_ms))
+    if isinstance(line, Change) and line.into:
+        stretches.append(joining.moment(line.into.time_ms))
     return stretches
 
 
@@ -156,6 +238,9 @@ def _moved(line: Line, then: Clock | None, now: Clock) -> list[Line]:
 
     if isinstance(line, Name):
         return [Name(line.name, who) for who in anchored(line.who)]
+    if isinstance(line, Change):
+        others: Sequence[Anchor | None] = anchored(line.into) if line.into else [None]
+        return [replace(line, who=who, into=into) for who in anchored(line.who) for into in others]
     targets = anchored(line.target) if isinstance(line.target, Anchor) else [line.target]
     return [
         Correction(who, *stretch, target, line.at_hands)

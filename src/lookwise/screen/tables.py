@@ -1,7 +1,7 @@
 """A visit's tables, from its observations, settings and human work."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -18,7 +18,7 @@ from lookwise.results.result import Result
 from lookwise.screen.calibration_check import check_calibration
 from lookwise.screen.coder import LabModel
 from lookwise.screen.frame_tables import looks_of
-from lookwise.screen.human import HumanWork
+from lookwise.screen.human import HumanWork, visit_work
 from lookwise.screen.maturity import MATURITY_MODEL
 from lookwise.screen.model_files import load_model
 from lookwise.screen.options import ScreenOptions
@@ -95,6 +95,8 @@ def write_visit(visit: Sequence[Watched]) -> list[ScreenResult]:
     """Code the clips of one visit together, and write the tables and records of each."""
     human = [one.recording.result.human_hashes() for one in visit]
     clips, options = [one.clip() for one in visit], visit[0].options
+    works = visit_work([clip.human.journal for clip in clips])
+    clips = [replace(clip, human=work) for clip, work in zip(clips, works, strict=True)]
     models, lab_model = {path.stem: sha256_of(path) for path in (MATURITY_MODEL, TIME_MODEL)}, None
     if options.model is not None:
         models["screen"] = options.model.sha256

@@ -15,7 +15,7 @@ from lookwise.screen import participant
 from lookwise.screen.calibration import AWAY, Layout, Screen, calibrate
 from lookwise.screen.coder import Coder, LabModel
 from lookwise.screen.decoding import Decoded
-from lookwise.screen.human import FACE_GONE, HumanWork, marked_mirroring
+from lookwise.screen.human import HumanWork, marked_mirroring, picked_faces
 from lookwise.screen.known import KnownMoment, detect_mirroring, image_places, places_at
 from lookwise.screen.labels import teaching_looks, with_labels
 from lookwise.screen.learning.adaptation import adapt, contradicts
@@ -174,13 +174,9 @@ def participant_rows(clips: Sequence[Clip], settings: ScreenSettings) -> tuple[l
         if not any(named):
             cause = f"no face was found at {settings.face.x:g}, {settings.face.y:g}"
             raise InputError(clips[0].recording.path, cause, "Give --face a point on the face")
-    doubts = []
-    for place, clip in enumerate(clips):
-        if clip.human.face is not None:
-            picked = participant.hinted(clip.seen, tracklets[place], clip.human.face)
-            named[place] = picked or named[place]
-            if picked is None:
-                doubts = [FACE_GONE]
+    observed = [clip.seen for clip in clips]
+    picked, doubts = picked_faces([clip.human for clip in clips], observed, tracklets)
+    named = [new or old for new, old in zip(picked, named, strict=True)]
     everyone = [tracklet for own in tracklets for tracklet in own]
     anchor = next(filter(None, named), None) or participant.youngest(everyone)
     nobody = [np.full(len(clip.seen.time_ms), -1) for clip in clips]
