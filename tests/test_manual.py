@@ -80,6 +80,14 @@ def run_command(cli, words):
     assert "-o" not in words or Path(words[words.index("-o") + 1]).exists()
 
 
+def has_r_for(code):
+    """CI has R, but neither Debian nor conda-forge has eyetrackingR."""
+    if not shutil.which("Rscript"):
+        return False
+    loads = ["Rscript", "-e", ";".join(["NULL", *re.findall(r"library\(\w+\)", code)])]
+    return subprocess.run(loads, capture_output=True).returncode == 0
+
+
 @each(RUN_HERE)
 @pytest.mark.usefixtures("folder")
 def test_the_examples_run(page, cli):
@@ -94,7 +102,7 @@ def test_the_examples_run(page, cli):
         if block.language == "python":
             exec(compile(block.text, page.name, "exec"), names)
             assert not [value.failures for value in names.values() if getattr(value, "failures", 0)]
-        if block.language == "r" and "library(" not in block.text and shutil.which("Rscript"):
+        if block.language == "r" and has_r_for(block.text):
             subprocess.run(["Rscript", "-"], input=block.text, text=True, check=True)
     if lacks_pytorch:
         pytest.skip("some of its examples need the train extra; the others ran")
