@@ -182,6 +182,10 @@ def test_trials_in_a_workbook(tmp_path):
     book.save(path := tmp_path / "t.xlsx")
     assert read_trials(path).to_numpy().tolist() == [["1", 1500, 64_000, 1250, "a, b"]]
     assert measure(result(tmp_path, "a", SHIFTING), trials=path).trials["left_ms"][0] == 1500
+    sheet["D2"], sheet["D3"] = "Word onset (ms)", "1.250"
+    book.save(path)
+    with pytest.raises(InputError, match="could have a thousands mark"):
+        read_trials(path)
     book.copy_worksheet(sheet)
     book.save(path)
     with pytest.raises(InputError, match="several of its sheets"):

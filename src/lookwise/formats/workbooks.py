@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import re
 import warnings
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from lookwise.results.archives import ZIP_DAMAGE, open_zip
 WORKBOOK = ".xlsx"
 MOST_WORKBOOK_BYTES = 200_000_000
 """When unpacked."""
+_POINTED = re.compile(r"\s*-?\d{1,3}\.\d{3}")
 
 
 def read_sheets(path: Path) -> dict[str, str]:
@@ -35,8 +37,12 @@ def _is_shown(sheet: Any) -> bool:
 
 def _as_csv(sheet: Any) -> str:
     sheet.reset_dimensions()  # some programs state them wrongly, and rows would be lost
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_text, row) for row in sheet.iter_rows())
+    rows, text = list(sheet.iter_rows()), io.StringIO()
+    # Text such as 1.500 may have a thousands mark, which tables with semicolons are checked for.
+    texts = (cell.value for row in rows for cell in row if isinstance(cell.value, str))
+    separator = ";" if any(map(_POINTED.match, texts)) else ","
+    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
+    writer.writerows(map(_text, row) for row in rows)
     return text.getvalue()
 
 
