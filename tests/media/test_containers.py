@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 import pytest
 from formats.coded import looks_of, put, result
+from reviewing import Coder
 from videos import number_of, numbered, write
 
 import lookwise
@@ -108,3 +109,26 @@ def test_a_cut_off_transport_stream_is_noticed(tmp_path, name):
     path.write_bytes(path.read_bytes()[: 2**14])
     assert number_of(next(read_frames(path)).picture) == 0
     assert "cut short" in index_video(path).warnings[0]
+
+
+def test_a_result_of_0_2_0_is_put_on_the_players_clock_and_its_labels_are_asked_for(tmp_path):
+    video, out = write_clip(tmp_path / "a.mts", numbered(5), late_frames=35), tmp_path / "out"
+    labels = put(tmp_path / "a.csv", "onset_ms,offset_ms,look", "0,120,away")
+    lookwise.code_screen(video, out, labels=labels, workers=1)
+    with lookwise.start_review(out) as server:
+        picture = np.frombuffer(Coder(server, "a").get("frame", frame=3).content, np.uint8)
+    assert number_of(cv2.imdecode(picture, cv2.IMREAD_COLOR)) == 3
+
+    def as_before(file, change):
+        change(content := json.loads((out / file).read_text()))
+        (out / file).write_text(json.dumps(content))
+
+    as_before(
+        "a.observations/index.json", lambda index: (index.pop("reading"), index.pop("zero_ms"))
+    )
+    as_before("a.settings.json", lambda old: old["input"].update(first_frame_offset_ms=1400))
+    chunks = {path: path.stat().st_mtime_ns for path in out.rglob("*.npz")}
+    assert "--labels again" in str(lookwise.code_screen(video, out, workers=1).failures[0])
+    (again,) = lookwise.code_screen(video, out, labels=labels, workers=1).results
+    assert list(again.frames["source"] == "human") == [True] * 3 + [False] * 2
+    assert chunks == {path: path.stat().st_mtime_ns for path in out.rglob("*.npz")}

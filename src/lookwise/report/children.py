@@ -53,7 +53,9 @@ def exclusion_steps(contents: Contents) -> list[Step]:
     who = (flagged["child"] + ", " + flagged["condition"]).str.removesuffix(", ")
     return [
         first,
-        _step("trials", len(trials) - len(excluded), zip(reasons, children_of(excluded), strict=True)),
+        _step(
+            "trials", len(trials) - len(excluded), zip(reasons, children_of(excluded), strict=True)
+        ),
         _step(
             "children in a condition",
             len(children) - len(flagged),
