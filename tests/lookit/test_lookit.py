@@ -11,6 +11,8 @@ from manual import commands_of
 from lookwise.analysis.measure import measure
 from lookwise.errors import UsageError
 from lookwise.lookit.run import code_lookit
+from lookwise.report.children import exclusion_steps
+from lookwise.report.contents import read_contents
 
 FIRST, MIRRORED, JSPSYCH, WITHDRAWN = (entry["response"]["uuid"] for entry in sample_entries())
 TOTALS = ["left_ms", "right_ms", "away_ms", "missing_ms"]
@@ -59,6 +61,8 @@ def test_lost_video_is_missing_and_listed(coded):
     assert list(last.loc[JSPSYCH, ["away_ms", "coverage", "exclude"]]) == [0, 0, True]
     reasons = coded.skipped["reason"].value_counts().to_dict()
     assert reasons == {"consent clip": 3, "withdrawn": 1, "video absent": 1}
+    responses, trials, _ = exclusion_steps(read_contents(coded.report.parent))
+    assert (responses.left_out, trials.total) == ({"withdrawn": [WITHDRAWN]}, 6)
 
 
 def test_consent_clips_and_withdrawn_videos_are_not_even_unpacked(coded):

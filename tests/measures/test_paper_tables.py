@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 from formats.coded import looks_of, put, result
 
-from lookwise import InputError, MeasureSettings, ReadOptions, Window, agree, measure
+from lookwise import InputError, MeasureSettings, ReadOptions, Window, agree, measure, write_report
 from lookwise.formats.trials import read_trials
 from lookwise.measures import peekbank
+from lookwise.report.children import exclusion_steps
+from lookwise.report.contents import read_contents
 
 L, R, A, M = "left", "right", "away", "missing"
 SHIFTING = looks_of((L, 1500), (R, 1500), (L, 1500), (R, 1500))
@@ -230,3 +232,16 @@ def test_a_folder_loses_no_file_in_silence(tmp_path):
 def test_a_name_matches_however_its_accents_are_spelled(tmp_path):
     trials = put(tmp_path / "t.csv", "recording,onset_ms,offset_ms", "Zo\u00eb,0,1000")
     assert len(measure(result(tmp_path, "Zoe\u0308", SHIFTING), trials=trials).trials) == 1
+
+
+def test_the_report_counts_who_was_left_out_at_each_step(tmp_path, study):
+    result(tmp_path / "codes", "cy", SHIFTING)
+    measure(
+        tmp_path / "codes", tmp_path / "out", trials=study, settings=MeasureSettings(min_trials=2)
+    )
+    steps = exclusion_steps(read_contents(tmp_path / "out"))
+    assert [(step.total, step.kept) for step in steps] == [(4, 3), (5, 4), (3, 1)]
+    assert steps[1].left_out == {"parent pointed": ["Ada"]}
+    assert steps[2].left_out == {"too_few_trials": ["Ada, novel", "Bo, familiar"]}
+    page = write_report(tmp_path / "out").read_text(encoding="utf-8")
+    assert "Ada, novel; Bo, familiar" in page and "Each child's means" in page

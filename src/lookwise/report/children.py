@@ -41,8 +41,8 @@ def exclusion_steps(contents: Contents) -> list[Step]:
         coded = set(tables["responses"]["response"]) if "responses" in tables else set()
         skips = tables.get("skipped", pd.DataFrame(columns=["response", "reason"]))
         skips = skips[~skips["response"].isin([*coded, ""])].drop_duplicates("response")
-        reasons = (reason.partition(":")[0] for reason in skips["reason"])
-        first = _step("responses", len(coded), zip(reasons, skips["response"], strict=True))
+        causes = (reason.partition(":")[0] for reason in skips["reason"])
+        first = _step("responses", len(coded), zip(causes, skips["response"], strict=True))
     else:
         count = trials["recording"].nunique() if "recording" in trials else 0
         failures = (("could not be measured", failure) for failure in contents.failures)

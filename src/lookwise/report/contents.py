@@ -32,7 +32,9 @@ class Contents:
     """Whether the folder is from `lookit`."""
     measure_settings: MeasureSettings | None = None
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    """Those of `trials`, `responses`, `skipped` and `timecourse` that are there and have rows."""
+    """The study's tables that the page shows, by name, if they are there and have rows."""
+    failures: list[str] = field(default_factory=list)
+    """The recordings that `measure` could not measure, and why."""
     unread: list[str] = field(default_factory=list)
     """The errors of files that could not be read, or are out of date."""
 
@@ -51,6 +53,7 @@ def read_contents(folder: Path, outdated: Collection[InputError] = ()) -> Conten
             study.command == "lookit",
             study.record().settings,
         )
+        contents.failures = getattr(study.record(), "failures", [])
         if study.record_file.resolve() not in failed:
             _read_tables(study.folder, contents)
     for result in find_results(folder):
@@ -94,6 +97,7 @@ def read_result_table(
 
 def _read_tables(folder: Path, contents: Contents) -> None:
     needed = {"trials": ["trial", "onset_ms", "offset_ms"], "timecourse": _COURSE}
+    needed["children"] = ["child", "condition", "flags"]
     if contents.lookit:
         needed |= {"responses": ["response"], "skipped": ["response", "item", "reason"]}
     for name, columns in needed.items():

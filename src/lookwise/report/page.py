@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from lookwise.codes.timeline import SCREEN_LOOKS, SIDES_NOTE
 from lookwise.errors import InputError, UsageError
 from lookwise.measures.trials import EXCLUDED_IN_REVIEW
+from lookwise.report.children import children_plot, exclusion_steps
 from lookwise.report.contents import Contents, read_contents
 from lookwise.report.rooms import room_rows
 from lookwise.report.screens import screen_groups, skipped_rows
@@ -57,6 +58,8 @@ def write_page(
         excluded_recordings=len({row.name for row in rows if row.excluded}),
         review_trials=_excluded_in_review(trials),
         plots=_plots(contents),
+        exclusion_steps=exclusion_steps(contents),
+        children_plot=children_plot(contents),
         skipped=dict(sorted(skipped.items(), key=lambda item: len(item[1]))),
         faces=any(row.face for row in rows),
         **_provenance(contents),
