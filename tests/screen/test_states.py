@@ -36,11 +36,11 @@ def test_shut_eyes_are_a_blink_or_a_look_away_by_their_length(frames, expected):
     assert looks_of(track)[45:].tolist() == [0] * 45 + [expected] * frames + [0] * 30
 
 
-@pytest.mark.parametrize(("usual", "expected"), [(1.0, AWAY), (0.45, IMAGE_LEFT)])
+@pytest.mark.parametrize(("usual", "expected"), [(1.0, AWAY), (0.5, IMAGE_LEFT)])
 def test_lids_are_lowered_only_against_the_childs_own(usual, expected):
     track = staged(*BOTH * 3, ((-11, -16), 30), *BOTH)
     track.openness[:] = usual
-    track.openness[270:300] = 0.42
+    track.openness[270:300] = 0.47
     assert set(looks_of(track)[273:297]) == {expected}
 
 

@@ -44,7 +44,7 @@ _BELOW_SHARE, _BELOW_DEG = 0.5, 6.0
 _LEFT_BY_A_FIT = (1.0, 0.35)
 
 _USUAL_OPENNESS = 0.7  # a quantile, which holds for a child who mostly looks down
-_LEAST_OPENNESS = 0.65
+_LEAST_OPENNESS = 0.75
 _ONE_SD_APART = (0.6, 0.9)  # quantiles of a normal curve
 
 _MOST_SAMPLES = 200
