@@ -14,8 +14,9 @@ import pandas as pd
 from benchmarks.screen_real_inputs import held, write_degraded, write_video
 from benchmarks.screen_rendered import calibration_error, observe_all
 from lookwise.screen.participant import find_tracklets, youngest
+from lookwise.screen.settings import ScreenSettings
 from lookwise.screen.track import make_track
-from lookwise.screen.visit import Clip, ScreenSettings, code_visit
+from lookwise.screen.visit import Clip, code_visit
 from lookwise.vision.faces.observer import FaceObserver
 from recipes.screen.real_crops import fairface_labels, fairface_pictures, pose_labels
 

@@ -17,7 +17,8 @@ from lookwise.media.frames import Frame
 from lookwise.media.index import VIDEO_SUFFIXES
 from lookwise.parallel.batch import Work, run_batch
 from lookwise.results.recordings import Recording, find_recordings
-from lookwise.screen.visit import Clip, ScreenSettings, code_visit
+from lookwise.screen.settings import ScreenSettings
+from lookwise.screen.visit import Clip, code_visit
 from lookwise.vision.faces.finding import Face
 from lookwise.vision.faces.iris import geometric_gaze_deg, measure_irises
 from lookwise.vision.faces.observer import FaceObserver

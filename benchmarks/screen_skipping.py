@@ -12,7 +12,8 @@ import pandas as pd
 from lookwise.media.index import VIDEO_SUFFIXES
 from lookwise.parallel.batch import Work, run_batch
 from lookwise.results.recordings import Recording, find_recordings
-from lookwise.screen.visit import Clip, ScreenSettings, code_visit
+from lookwise.screen.settings import ScreenSettings
+from lookwise.screen.visit import Clip, code_visit
 from lookwise.vision.faces.observer import FaceObserver
 from lookwise.vision.observations import observe
 

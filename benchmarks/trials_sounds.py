@@ -1,13 +1,14 @@
 """Finding spoken stimuli in noisy recordings. All of it is synthetic, and needs espeak-ng.
 
-python -m benchmarks.trials_sounds FOLDER [--minutes 60] [--seed 2]
+python -m benchmarks.trials_sounds FOLDER [--minutes 60] [--seed 4]
 
-Seeds 0 and 1 set the thresholds.
+Seeds 0 to 3 set the thresholds.
 """
 
 import argparse
 import subprocess
 import time
+from collections import Counter
 from fractions import Fraction
 from pathlib import Path
 
@@ -21,6 +22,8 @@ from lookwise.media.sound import read_sound
 from lookwise.onsets.sounds import find_sounds, load_sounds
 
 RATE = 16_000
+UNLISTED = "(unlisted)"
+COLUMNS = ["played", "found", "false", "unlisted", "unlisted taken"]
 FRAME_MS = 1000 / 30
 NOUNS = (
     "ball doll book dog duck cat car cup shoe sock baby bottle apple banana cookie spoon bird "
@@ -92,10 +95,10 @@ def mix(
     played, truth, at = np.zeros(seconds * RATE), [], RATE
     while at < len(played) - 4 * RATE:
         if rng.random() < 0.1:
-            sound = others[rng.integers(len(others))]
+            name, sound = UNLISTED, others[rng.integers(len(others))]
         else:
             sound = stimuli[name := str(rng.choice(list(stimuli)))]
-            truth.append((name, at * 1000 / RATE))
+        truth.append((name, at * 1000 / RATE))
         played[at : at + len(sound)] = sound
         at += int(rng.uniform(3, 7) * RATE)
     played = through_a_room(played, *room[:2], rng)
@@ -146,23 +149,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--minutes", type=float, default=60)
-    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=4)
     given = parser.parse_args()
-    truth, began, rows = make(given.folder, given.minutes, given.seed), time.process_time(), []
+    truth, began, rows = make(given.folder, given.minutes, given.seed), time.process_time(), {}
     sounds, _ = load_sounds(given.folder / "sounds")
     for name, own in truth.groupby("recording"):
         found = find_sounds(given.folder / name, sounds).presentations
-        errors = np.array(
-            [
-                (own["onset_ms"][own["stimulus"] == one.stimulus] - one.onset_ms).abs().min()
-                for one in found
-            ]
-        )
-        right = errors[errors <= FRAME_MS]
-        rows.append((name, len(own), len(right), len(found) - len(right), right.max()))
-    table = pd.DataFrame(rows, columns=["recording", "played", "found", "false", "worst_ms"])
-    print(table.round(1).to_string(index=False))
-    print(f"found {table['found'].sum() / table['played'].sum():.2%}, false {table['false'].sum()}")
+        unlisted = own["stimulus"] == UNLISTED
+        counts = Counter(played=(~unlisted).sum(), unlisted=unlisted.sum())
+        for one in found:
+            apart_ms = (own["onset_ms"] - one.onset_ms).abs()
+            if (apart_ms[own["stimulus"] == one.stimulus] <= FRAME_MS).any():
+                counts["found"] += 1
+            else:
+                counts["unlisted taken" if (apart_ms[unlisted] < 1000).any() else "false"] += 1
+        rows[name] = [counts[column] for column in COLUMNS]
+    table = pd.DataFrame(rows, COLUMNS).T
+    table.loc["all"] = table.sum()
+    print(table)
     print(f"{time.process_time() - began:.1f} s of one core for {given.minutes:g} minutes")
 
 

@@ -20,7 +20,7 @@ def track_of(gaze_deg: Array, sd_deg: float = 3.0, frame_ms: float = _FRAME_MS) 
     present = np.where(np.isnan(gaze_deg[:, :1]), np.nan, 1.0)
     return FaceTrack(
         time_ms=np.arange(count) * frame_ms,
-        picture_size=np.tile((640, 480), (count, 1)),
+        view=np.tile((0, 0, 640, 480), (count, 1)),
         picture_brightness=np.full(count, 100.0),
         box=present * (260, 180, 120, 120),
         brightness=present[:, 0] * 100,

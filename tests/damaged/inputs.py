@@ -34,8 +34,8 @@ from lookwise.room.model_files import SHIPPED, load_model
 from lookwise.screen import model_files
 from lookwise.screen.calibration import Prior
 from lookwise.screen.coder import LabModel
+from lookwise.screen.settings import ScreenSettings
 from lookwise.screen.time_model import default_time_model
-from lookwise.screen.visit import ScreenSettings
 from lookwise.training.room.labels import read_labels
 
 WRITERS = [name for name, format in FORMATS.items() if format.write]

@@ -13,7 +13,7 @@ from lookwise.screen.labels import teaching_looks
 from lookwise.screen.learning.adaptation import adapt, contradicts
 from lookwise.screen.learning.correction import SWAP_SIDES, Correction
 from lookwise.screen.learning.lab import fit_lab_model, make_lesson
-from lookwise.screen.visit import ScreenSettings
+from lookwise.screen.settings import ScreenSettings
 from recipes.screen.simulate import simulate
 
 NAMES = np.array(["right", "left", "away"])

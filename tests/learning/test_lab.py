@@ -14,7 +14,7 @@ from lookwise.results.files import sha256_of
 from lookwise.screen.coder import LabModel
 from lookwise.screen.learning.correction import Correction
 from lookwise.screen.model_files import load_model, save_model
-from lookwise.screen.visit import ScreenSettings
+from lookwise.screen.settings import ScreenSettings
 from lookwise.training.screen.folders import find_coded
 from lookwise.training.screen.videos import CodedVideos, folds_of_children, load_videos
 

@@ -78,3 +78,10 @@ def test_one_name_may_have_two_formats_but_not_two_sounds(tmp_path):
     sounds.write(tmp_path / "ball.m4a", SHOE)
     with pytest.raises(InputError, match="another sound is named ball"):
         load_sounds(tmp_path)
+
+
+def test_the_onset_is_that_of_the_first_arrival_and_of_a_tunes_first_note():
+    tune = word(7, 7, 7, 7, 7)
+    recording = played(6000, (500, BALL / 2), (690, BALL), (3500, tune))
+    rows, _ = find(recording, ball=BALL, tune=tune)
+    assert rows == [row("ball", 500, 1750), row("tune", 3500, 4750)]

@@ -73,7 +73,7 @@ def test_a_child_who_turned_away_and_never_came_back_becomes_missing():
 def test_the_verdict_tells_which_recordings_need_a_human():
     def quality(track):
         coder, result = decoded(track)
-        return judge(track, coder.screen, result, [])
+        return judge(track, coder.screen, result, result.probabilities.max(axis=1), [])
 
     looks = [(LEFT, 40), (RIGHT, 40)] * 4
     assert quality(staged(*looks)).verdict == "good"

@@ -10,7 +10,8 @@ from videos import rewrite, write
 
 import lookwise
 from lookwise.media.frames import read_frames
-from lookwise.screen.visit import Clip, ScreenSettings, code_visit
+from lookwise.screen.settings import ScreenSettings
+from lookwise.screen.visit import Clip, code_visit
 from lookwise.vision.observations import read_observations
 
 

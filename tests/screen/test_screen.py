@@ -42,7 +42,8 @@ def test_the_sample_is_coded_as_it_was_rendered(out):
     frames = pd.read_csv(out / "infant.frames.csv")
     assert ",".join(frames) == (
         "frame,time_ms,look,p_left,p_right,p_away,reason,source,gaze_yaw_deg,gaze_pitch_deg,"
-        "head_yaw_deg,head_pitch_deg,face_x,face_y,face_w,face_h"
+        "head_yaw_deg,head_pitch_deg,face_x,face_y,face_w,face_h,"
+        "screen_x,screen_y,screen_x_sd,screen_y_sd"
     )
     assert (frames["look"] == TRUTH["look"]).mean() > 0.96
     assert frames["time_ms"].to_numpy() == pytest.approx(TRUTH["time_ms"], abs=1)

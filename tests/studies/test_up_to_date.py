@@ -14,7 +14,7 @@ from lookwise.results.files import sha256_of
 from lookwise.screen.calibration import LAPTOP
 from lookwise.screen.coder import LabModel
 from lookwise.screen.model_files import save_model
-from lookwise.screen.visit import ScreenSettings
+from lookwise.screen.settings import ScreenSettings
 
 RESULTS = Path("results")
 

@@ -28,6 +28,7 @@ from lookwise.measures.trials import (
     EXCLUDED_IN_REVIEW,
     REVIEW_REASON,
     NoSidesError,
+    NoSuchAreaError,
     has_sides,
     measure_targets,
     measure_trials,
@@ -50,6 +51,7 @@ from lookwise.results.studies import (
 from lookwise.results.study_tables import (
     StudyTables,
     checked_exports,
+    eyes_of,
     of_recording,
     with_target_side,
 )
@@ -232,13 +234,19 @@ def _measure_file(
     video = VideoName.parse(stem_of(codes.path))
     if video and trials.columns.intersection(list(CHILD_COLUMNS)).empty:
         trials = trials.assign(child=video.response)  # one visit's clips belong together
-    sides = codes.recording.layout != "single" and has_sides(codes.looks)
+    possible = codes.recording.targets
+    sides = codes.recording.layout != "single" and has_sides(codes.looks, possible)
+    eyes = eyes_of(Result.with_table(codes.path), trials)
     try:
-        measured = measure_trials(codes.looks, trials, settings, sides=sides)
+        measured = measure_trials(
+            codes.looks, trials, settings, sides=sides, possible=possible, eyes=eyes
+        )
         if "peekbank" in exports and not sides:
             raise NoSidesError("The export for Peekbank")
     except NoSidesError as error:
         raise InputError(codes.path, str(error), "Leave it out, or use codes with sides") from error
+    except NoSuchAreaError as error:
+        raise InputError(codes.path, str(error), "Name the areas as --areas does") from error
     if "peekbank" in exports and (with_target_side(measured).empty or "person" in measured):
         cause = "the export for Peekbank needs one person, and trials with a target_side"
         raise InputError(codes.path, cause, "Give them in --trials")
@@ -252,7 +260,7 @@ def _measure_file(
     if not set(codes.looks["target"].unique()) <= set(SCREEN_LOOKS):
         tables["targets.csv"] = measure_targets(codes.looks, trials)
     notes = list(codes.warnings)
-    if not sides:
+    if not sides and codes.recording.layout != "areas":
         notes.append("Its looks have no sides, so side measures are empty.")
     if name in copies:
         notes.append(f"It is of the same video as {copies[name]}, so its trials are excluded.")

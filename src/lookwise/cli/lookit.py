@@ -59,6 +59,10 @@ def lookit(
             show_default="the youngest",
         ),
     ] = None,
+    sounds: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The stimulus sounds or videos, to measure their lag."),
+    ] = None,
     delete_withdrawn: Annotated[
         bool,
         typer.Option(
@@ -83,6 +87,7 @@ def lookit(
             design=design,
             fields=field or None,
             frame_events=dict(map(_parse_events, frame_events or ())) or None,
+            sounds=sounds,
             settings=of_trials() | of_study(),
             exports=export or None,
             mirrored=dict.fromkeys(mirrored or (), True) | dict.fromkeys(not_mirrored or (), False),
@@ -109,7 +114,7 @@ def summarise(result: "LookitResult") -> None:
     if len(trials):
         typer.echo(
             f"Trials marked for exclusion: {trials['exclude'].sum()}. "
-            f"Stimulus lag: {trials['stimulus_lag_ms'].iloc[0]:g} ms.\n"
+            f"Stimulus lag: {_lag_of(trials)}.\n"
             f"Quality: {counted(responses, 'quality')}. Mirrored: {counted(responses, 'mirrored')}."
         )
     if len(children := result.children):
@@ -118,6 +123,15 @@ def summarise(result: "LookitResult") -> None:
     if len(result.skipped):
         typer.echo(f"Listed in skipped.csv: {counted(result.skipped, 'reason')}.")
     typer.echo(f"{SIDES_NOTE}\nOpen {result.report} first.")
+
+
+def _lag_of(trials: Any) -> str:
+    lags = trials["stimulus_lag_ms"]
+    if "measured_lag_ms" not in trials:
+        return f"{lags.iloc[0]:g} ms"
+    measured = lags[~trials["flags"].str.contains("lag_estimated|lag_not_measured")]
+    spread = f", from {measured.min():.0f} to {measured.max():.0f} ms" if len(measured) else ""
+    return f"measured in {len(measured)} of {len(lags)} trials{spread}"
 
 
 def _parse_events(text: str) -> tuple[str, tuple[str, str]]:

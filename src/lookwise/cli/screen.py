@@ -43,11 +43,28 @@ _MOST_LISTED = 20
 class LayoutChoice(StrEnum):
     sides = "sides"
     single = "single"
+    three = "three"
+
+
+class CameraChoice(StrEnum):
+    top = "top"
+    bottom = "bottom"
+    left = "left"
+    right = "right"
+    between = "between"
+
+
+class ParticipantChoice(StrEnum):
+    child = "child"
+    adult = "adult"
 
 
 LayoutOption = Annotated[
     LayoutChoice | None,
-    typer.Option(help="Two stimuli (left, right, away) or one (on, away).", show_default="sides"),
+    typer.Option(
+        help="Two stimuli (left, right), one (on) or three (left, center, right).",
+        show_default="sides",
+    ),
 ]
 MirroredOption = Annotated[
     bool | None,
@@ -61,6 +78,35 @@ MirroredOption = Annotated[
 
 def coding_options(
     layout: LayoutOption = None,
+    areas: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Named areas of the screen, in place of a layout."),
+    ] = None,
+    calibration: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Moments at which the eyes were on known points."),
+    ] = None,
+    camera: Annotated[
+        CameraChoice | None,
+        typer.Option(
+            help="The camera's edge of the screen, as the participant sees it.", show_default="top"
+        ),
+    ] = None,
+    screen_cm: Annotated[
+        tuple[float, float] | None,
+        typer.Option(metavar="WIDTH HEIGHT", help="The screen's size, or that of both monitors."),
+    ] = None,
+    distance_cm: Annotated[float | None, typer.Option(help="From the eyes to the screen.")] = None,
+    participant: Annotated[
+        ParticipantChoice | None, typer.Option(help="Who counts.", show_default="the youngest")
+    ] = None,
+    crop: Annotated[
+        str | None,
+        typer.Option(
+            metavar="X,Y,W,H",
+            help="The only part of the picture that is used or shown blind.",
+        ),
+    ] = None,
     labels: Annotated[
         list[Path] | None,
         typer.Option(
@@ -85,6 +131,13 @@ def coding_options(
     start_worker("faces.observer", scheduler)
     return {
         "layout": layout.value if layout else None,
+        "areas": areas,
+        "calibration": calibration,
+        "camera": camera.value if camera else None,
+        "screen_cm": screen_cm,
+        "distance_cm": distance_cm,
+        "participant": participant.value if participant else None,
+        "crop": crop,
         "labels": labels or None,
         "reading": reading.read_options(
             format, None, None, sides, None, names, tiers, observation, uncoded

@@ -1,7 +1,7 @@
 """Names for the kinds of array that the package passes around."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,15 @@ Picture = NDArray[np.uint8]
 """Height × width × RGB, upright."""
 
 _BLOCK = 10_000
+
+
+class Pixels(Protocol):
+    """A picture, or a stand-in that makes only the rows and columns that are asked for."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, window: tuple[slice, slice], /) -> Picture: ...
 
 
 def blocks_of(count: int) -> Iterator[slice]:

@@ -17,3 +17,9 @@ def folded(name: str) -> str:
 def picture_key(name: str) -> str:
     """Give the form in which pictures are compared: without folder, ending or letter case."""
     return re.sub(r"^.*[/\\]|\.(png|jpe?g|gif|svg|webp|bmp|mp4|webm|mov)$", "", folded(name))
+
+
+def area_name(text: str) -> str:
+    """Give an area's name as the looks have it: `Top left` is `top_left`."""
+    name = re.sub(r"[^\w-]+", "_", folded(text)).strip("_-")
+    return "center" if name == "centre" else name

@@ -10,6 +10,8 @@ from lookwise.codes.arrays import Array, Bools, Floats
 
 SIDES = ("left", "right")
 SCREEN_LOOKS = (*SIDES, "center", "on", "away", "missing")
+OTHER = "other"
+"""The look at the screen that is in none of its named areas."""
 SIDES_NOTE = "Left and right are the participant's: the side of the screen that they look at."
 
 

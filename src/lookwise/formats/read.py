@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from lookwise.codes.sides import OPPOSITE, Mirroring
-from lookwise.codes.timeline import SIDES
+from lookwise.codes.timeline import SCREEN_LOOKS, SIDES
 from lookwise.errors import InputError
-from lookwise.formats.model import Codes, Coding, ReadOptions, Sides
+from lookwise.formats.model import KEEP, Codes, Coding, ReadOptions, Sides
 from lookwise.formats.recording import RecordingFacts, facts_beside
 from lookwise.formats.registry import Format, format_of
 from lookwise.formats.spans import moved
@@ -37,6 +37,8 @@ def read_codes(
     try:
         format = format_of(path, options.format)
         recording = _facts(path, options, recording)
+        areas = {name: KEEP for name in recording.targets if name not in SCREEN_LOOKS}
+        options = replace(options, names={**areas, **options.names}) if areas else options
         coding = format.read(path, options, recording)
     except OSError as error:
         raise InputError(path, error.strerror or str(error), "Check its permissions") from error

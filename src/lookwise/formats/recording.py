@@ -42,6 +42,8 @@ class RecordingFacts:
     """Why a human excluded the recording in `review`, if one did."""
     doubt: str = ""
     """A warning that the offset is not known for sure."""
+    targets: tuple[str, ...] = ()
+    """The looks at the screen that its codes can have, where a result says so."""
 
     @classmethod
     def of(cls, result: Result) -> "RecordingFacts":
@@ -58,6 +60,7 @@ class RecordingFacts:
             result.run_file,
             run.human.excluded,
             doubt,
+            tuple(run.targets),
         )
 
 

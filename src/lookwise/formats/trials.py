@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lookwise.codes.names import picture_key
+from lookwise.codes.names import area_name, picture_key
 from lookwise.errors import InputError
 from lookwise.formats import plain
 from lookwise.formats.finding import find_codes, match_names
@@ -18,6 +18,7 @@ from lookwise.formats.registry import SUFFIXES, TEXT_SUFFIXES, recognised
 from lookwise.formats.spans import NOT_CODED, looks_from_spans, moved
 from lookwise.formats.tables import Table, find_header, listed, peek, read_table
 from lookwise.measures.children import CHILD_COLUMNS
+from lookwise.measures.listening import MEASURED_LAG, TARGET_AREA
 
 _ONSET = plain.ONSET + plain.timed("trial_onset", "trial_start")
 _OFFSET = plain.OFFSET + plain.timed("trial_offset", "trial_end")
@@ -52,7 +53,7 @@ def _recordings_in(table: Table) -> "pd.Series[str] | None":
         return None
     owners = table.names(owner)
     table.refuse(owner, owners == "", "is empty", "Name the recording in every row")
-    return owners.map({text: _stem(text) for text in set(owners)})
+    return owners.map({text: recording_named(text) for text in set(owners)})
 
 
 def _trials_in(table: Table) -> pd.DataFrame:
@@ -88,6 +89,10 @@ def _listening(table: Table, trials: pd.DataFrame) -> dict[str, Any]:
     columns: dict[str, Any] = {}
     if table.find("target_side"):
         columns["target_side"] = read_target_sides(table)
+    if table.find(TARGET_AREA):
+        columns[TARGET_AREA] = table.names(TARGET_AREA).map(area_name)
+    if table.find(MEASURED_LAG):
+        columns[MEASURED_LAG] = table.numbers(MEASURED_LAG, empty_ok=True)
     if (target := table.find(*TARGET_PICTURE)) and {"left_image", "right_image"} <= {*table.cells}:
         columns |= _sides_of_pictures(table, target, columns.get("target_side"))
     if word := table.find(*_WORD):
@@ -115,10 +120,12 @@ def _sides_of_pictures(
     return {"target_side": sides, "target_image": wanted, "distractor_image": distractor}
 
 
-def _stem(text: str) -> str:
+def recording_named(text: str) -> str:
     """A table may name a recording by its video or its coding file."""
     from lookwise.media.index import VIDEO_SUFFIXES
 
+    if not text:
+        return ""
     path = Path(text.replace("\\", "/"))
     known = path.suffix.lower() in VIDEO_SUFFIXES | SUFFIXES
     return (path.with_name(stem_of(path)) if known else path).as_posix()

@@ -25,10 +25,10 @@ from lookwise.results.zipped import size_of
 from lookwise.screen.known import KnownMoment
 from lookwise.screen.model_files import load_model
 from lookwise.screen.options import ScreenOptions
-from lookwise.screen.run import count_passes, observer_for, with_labels, write_codes
+from lookwise.screen.run import count_passes, watch, with_labels, write_codes
+from lookwise.screen.settings import ScreenSettings
 from lookwise.screen.tables import ScreenResult, Watched
-from lookwise.screen.visit import ScreenSettings
-from lookwise.vision.observations import Observations, observe, read_observations
+from lookwise.vision.observations import Observations, read_observations
 
 _ORIENTING_MS = 600  # the stimulus's lag, and an infant's time to get there
 _LONGEST_TARGET_MS = 5000  # the last target's end event can come long after it went
@@ -110,10 +110,12 @@ def code_response(
     for video, (recording, observations) in seen.items():
         source = Source(**observations.identity)
         targets = [
-            span for span in plan.targets if span.video == video and settings.layout == "sides"
+            span for span in plan.targets if span.video == video and settings.layout != "single"
         ]
         known = _known_moments(targets, source.first_frame_offset_ms or 0)
-        options = ScreenOptions(settings=settings, known=known, age_years=age_years)
+        options = ScreenOptions(
+            settings=settings.of(recording.name), known=known, age_years=age_years
+        )
         options = coding.added_to(options, recording, observations)
         visit.append(
             Watched(recording, observations, recording.settings("screen", source, options, stems))
@@ -137,11 +139,10 @@ def code_response(
 def _watch(
     recording: Recording, member: Member, settings: ScreenSettings, work: Work
 ) -> Observations:
-    observer = observer_for(settings)
     if not isinstance(member, Coded):
-        return observe(replace(recording, hashes=(member.sha256(),)), observer, work)
+        return watch(replace(recording, hashes=(member.sha256(),)), settings, work)
     if size_of(member.path) == member.size and sha256_of(member.path) == member.hash:
-        return observe(replace(recording, hashes=(member.hash,)), observer, work)
+        return watch(replace(recording, hashes=(member.hash,)), settings, work)
     try:
         return read_observations(recording.result.observations)
     except FileNotFoundError as error:

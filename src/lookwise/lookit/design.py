@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lookwise.codes.names import folded, picture_key, readable
+from lookwise.codes.names import area_name, folded, picture_key, readable
 from lookwise.codes.timeline import SIDES
 from lookwise.errors import InputError, UsageError
 from lookwise.formats.lookit_names import protocol_name
@@ -16,6 +16,7 @@ from lookwise.formats.trials import TARGET_PICTURE, read_target_sides
 from lookwise.lookit.pictures import Picture, side_pictures
 from lookwise.lookit.responses import Response, number
 from lookwise.lookit.spans import Span, stimuli
+from lookwise.measures.listening import TARGET_AREA
 from lookwise.measures.trials import EXCLUDE_REASON
 from lookwise.results.studies import DesignCopy
 
@@ -24,7 +25,15 @@ _KEYS = (*_TRIAL_KEYS, "response", "child", "condition_number")
 _TIMES = ("word_onset_ms", "word_in_audio_ms")
 _PLACES = ("left", "right", "center")
 _SHORTEST_WORD_ONSET_MS = 100
-_OWN_FIELDS = ("target_side", "target_image", "word_onset_ms", "condition", "phase", "calibration")
+_OWN_FIELDS = (
+    "target_side",
+    TARGET_AREA,
+    "target_image",
+    "word_onset_ms",
+    "condition",
+    "phase",
+    "calibration",
+)
 """Taken from a trial's own data, where a jsPsych study can put them."""
 _TAKEN = (
     *("onset_ms", "offset_ms", "exclude", "flags", "trial_number", "showing", "ended_by"),
@@ -103,6 +112,8 @@ class Design:
             if name in fields:
                 text = str(fields[name]).lower()
                 fields[name] = next((word for word in allowed if text in (word, word[0])), "")
+        if TARGET_AREA in fields:
+            fields[TARGET_AREA] = area_name(str(fields[TARGET_AREA]))
         if "condition" in fields:
             fields["condition"] = str(fields["condition"])
         if "word_onset_ms" in fields:

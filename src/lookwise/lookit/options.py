@@ -12,10 +12,10 @@ from lookwise.measures.settings import HABITUATION_OPTIONS, Habituation, Measure
 from lookwise.results.options import Choices
 from lookwise.results.records import fault_of
 from lookwise.results.studies import LookitRecord
-from lookwise.screen.visit import ScreenSettings
+from lookwise.screen.settings import ScreenSettings, read_given
 
 _OWN = {"design": "design", "field": "fields", "export": "exports", "model": "model"}
-_OWN |= {"frame_events": "frame_events"}
+_OWN |= {"frame_events": "frame_events", "sounds": "sounds"}
 """Each option's field of the record."""
 _SCREEN = [name for name in vars(ScreenSettings()) if name not in ("mirrored", "stills")]
 _MEASURE = MeasureSettings().as_options()
@@ -46,7 +46,7 @@ def given_options(
             measuring["named_window"] = tuple(measuring.pop("named_windows"))
     if unknown := (measuring.keys() - {*_MEASURE, "settings"}) | (screen.keys() - _SCREEN):
         raise UsageError(f"A Lookit study has no setting {min(unknown)}.")
-    return measuring | dict(screen)
+    return measuring | read_given(**screen)
 
 
 def with_options(

@@ -1,7 +1,9 @@
 """The record of a response's trials, from which its rows are made again without the download."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
+from statistics import median
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, model_validator
@@ -10,6 +12,7 @@ from lookwise.formats.lookit_names import VideoName
 from lookwise.lookit.plan import Plan, Skip
 from lookwise.lookit.responses import Frame
 from lookwise.lookit.spans import Span
+from lookwise.measures.listening import MEASURED_LAG
 from lookwise.results import upgrade
 from lookwise.results.files import write_json
 from lookwise.results.records import CalibrationCheck, Count, Number, Record
@@ -63,6 +66,8 @@ class PlacedTrials(CalibrationCheck):
     mirrored: bool | None = None
     """As the user stated it, which counts where no video was coded."""
     skipped: list[Skip] = []
+    lags: dict[str, Number] | None = None
+    """By trial: the lag in ms of each sound that was found. None if none was looked for."""
 
     @model_validator(mode="after")
     def _check_columns(self) -> Self:
@@ -89,13 +94,23 @@ class PlacedTrials(CalibrationCheck):
 
     def spans(self) -> list[tuple[Span, dict[str, Any]]]:
         """Give each trial with its descriptive columns, in which an empty number is NaN."""
-        return [
+        spans = [
             (
                 Span(frame=Frame(times.trial), video=video_named(stem), **dict(times)),
                 {name: math.nan if value is None else value for name, value in columns.items()},
             )
             for stem, times, columns in self.trials
         ]
+        return spans if self.lags is None else [_with_lag(*trial, self.lags) for trial in spans]
+
+
+def _with_lag(
+    span: Span, columns: dict[str, Any], lags: dict[str, float]
+) -> tuple[Span, dict[str, Any]]:
+    """A trial whose sound was not found takes the median lag of its response's others."""
+    if span.trial not in lags:
+        span = replace(span, flags=(*span.flags, "lag_estimated" if lags else "lag_not_measured"))
+    return span, columns | {MEASURED_LAG: lags.get(span.trial, median(lags.values() or [math.nan]))}
 
 
 def video_named(stem: str) -> VideoName:

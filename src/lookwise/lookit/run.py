@@ -16,14 +16,16 @@ from lookwise.lookit.coding import Coding, choose_videos, code_response
 from lookwise.lookit.consent import apply_consent
 from lookwise.lookit.design import Design, copy_design
 from lookwise.lookit.download import Download, Member, open_download
+from lookwise.lookit.lags import measure_lags, sounds_in
 from lookwise.lookit.options import DEFAULTS, given_options, screen_settings, with_options
 from lookwise.lookit.placed import PlacedTrials
 from lookwise.lookit.plan import Plan, Skip, plan_response
 from lookwise.lookit.responses import WITHDRAWN, Response, read_responses
 from lookwise.lookit.study import responses_in, tabulate_study
 from lookwise.measures.settings import MeasureSettings
-from lookwise.measures.trials import NoSidesError
+from lookwise.measures.trials import NoSidesError, check_target_areas
 from lookwise.parallel.batch import Progress, Work, run_batch
+from lookwise.results.files import relative_path
 from lookwise.results.options import Choices
 from lookwise.results.recordings import Inputs, Recording, as_paths
 from lookwise.results.result import keep_model
@@ -67,6 +69,7 @@ def code_lookit(
     design: str | Path | None = None,
     fields: Sequence[str] | None = None,
     frame_events: Mapping[str, tuple[str, str]] | None = None,
+    sounds: str | Path | None = None,
     settings: MeasureSettings | Mapping[str, Any] | None = None,
     exports: Collection[str] | None = None,
     mirrored: Mapping[str, bool] | None = None,
@@ -98,6 +101,8 @@ def code_lookit(
         Further fields of each trial's own data to copy.
     frame_events
         For a kind of frame that lookwise does not know: the events that start and end its trial.
+    sounds
+        A folder of the stimulus sounds and videos. Each trial's lag is then measured in its video.
     settings
         How to measure. A mapping changes only the settings that it names.
     exports
@@ -124,6 +129,7 @@ def code_lookit(
     given["frame_events"] = None if frame_events is None else dict(frame_events)
     given["export"] = None if exports is None else checked_exports(exports, out)
     given["design"] = None if design is None else copy_design(Path(design))
+    given["sounds"] = None if sounds is None else relative_path(Path(sounds), out)
     trained = None if model is None else load_model(Path(model))
     with ExitStack() as stack:
         stack.enter_context((study := lookit_study(out)).lock())
@@ -133,6 +139,7 @@ def code_lookit(
         if trained is not None:
             trained.check_fit(replace(shared, mirrored=False))  # each response's is checked later
             record = record.but(model=keep_model(trained.path, out))
+        known_sounds, notes = sounds_in(out, record.sounds, is_remembered=sounds is None)
         table, files = Design(record.design, record.fields), open_download(paths, out, stack)
         found = read_responses(files.data)
         points = {uuid: astuple(hint) for uuid, hint in _by_response(faces, found.by_uuid).items()}
@@ -143,6 +150,7 @@ def code_lookit(
         files.pass_over(found.unused, but=str(record.design))
         plans = _plan(found.by_uuid, files, study, table, record.frame_events, skipped)
         _check_sides(plans, record)
+        check_target_areas((fields for plan in plans for _, fields in plan.trials), shared.targets)
         keeps_labels = not Choices(DEFAULTS, {}, forget).forgets("labels")
         label_files = _label_files(labels, plans, reading)
         coding = Coding(record.model, label_files, reading, keeps_labels, overlay)
@@ -164,6 +172,7 @@ def code_lookit(
                 videos=stems,
                 mirrored=own.mirrored,
                 skipped=plan.skipped + skips,
+                lags=measure_lags(plan, known_sounds, out, work) if record.sounds else None,
             ).write(out / plan.name)
             failures.extend(failed.values())
             for stem, result in zip(stems, results, strict=True):
@@ -173,7 +182,7 @@ def code_lookit(
         batch = run_batch(plans, job, workers=workers, scheduler=scheduler, progress=progress)
         left_out = [plan.name for plan in plans if plan.name not in batch.results]
         skipped += [Skip(name, "", "coding failed") for name in left_out]
-        warnings = table.warnings + sorted(warnings) + _clear_unpacked(out / UNPACKED)
+        warnings = table.warnings + notes + sorted(warnings) + _clear_unpacked(out / UNPACKED)
         consent = earlier.model_dump(include={"withdrawn", "without_consent", "downloaded_at"})
         record = record.but(**consent, left_out=left_out, skipped=skipped, warnings=warnings)
         trials, responses, skips, children = tabulate_study(study, record)

@@ -26,6 +26,7 @@ from lookwise.measures.trials import (
 )
 from lookwise.results.records import Run
 from lookwise.results.result import Result
+from lookwise.results.study_tables import eyes_of
 
 _CARRIED = ("child", "visit", "age_rounded_days", "condition_number")
 _NOTES = "notes on timing"  # no name that a column of a design can have
@@ -51,6 +52,7 @@ class ResponseTables:
 
 @dataclass(frozen=True)
 class CodedVideo:
+    result: Result
     run: Run
     looks: pd.DataFrame
 
@@ -72,7 +74,9 @@ def tabulate(
 ) -> ResponseTables:
     """Measure the response whose results are in `folder`."""
     results = {video_named(stem): Result(folder, stem) for stem in placed.videos}
-    videos = {name: CodedVideo(one.run(), one.table("looks.csv")) for name, one in results.items()}
+    videos = {
+        name: CodedVideo(one, one.run(), one.table("looks.csv")) for name, one in results.items()
+    }
     run = next((video.run for video in videos.values()), None)
     mirroring = run.mirroring if run else Mirroring.stated(placed.mirrored)
     check = (run and run.calibration_check) or placed
@@ -184,9 +188,11 @@ def _measured(
     settings: MeasureSettings,
     sides: bool,
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    possible = next((coded.run.targets for coded in videos.values()), [])
     for video, own in rows.items():
-        looks = videos[video].looks if video in videos else _NO_LOOKS
-        table = measure_trials(looks, pd.DataFrame(own), settings, sides=sides)
+        trials, coded = pd.DataFrame(own), videos.get(video)
+        looks, eyes = (coded.looks, eyes_of(coded.result, trials)) if coded else (_NO_LOOKS, None)
+        table = measure_trials(looks, trials, settings, sides=sides, possible=possible, eyes=eyes)
         # The notes say more exactly why the codes end.
         table["flags"] = table["flags"].str.replace("past_end_of_codes", "")
         yield table, looks

@@ -29,7 +29,7 @@ def summarise_trials(
     if "reaction_time_ms" in kept:
         times = counted_reaction_times(kept, settings)
         row |= {"reaction_times": times.count(), "mean_reaction_time_ms": times.mean()}
-        row["stimulus_lag_ms"] = settings.stimulus_lag_ms
+        row["stimulus_lag_ms"] = trials["stimulus_lag_ms"].median()
     if settings.habituation:
         row |= habituation_of(kept, settings.habituation)
     row["side_bias"] = float(ratio(max(left, right), left + right))

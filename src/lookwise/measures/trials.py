@@ -1,18 +1,24 @@
 """The measures of each trial, as a pure function of looks, trials and settings."""
 
 import math
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
 from lookwise.codes.looks import PARTICIPANT
-from lookwise.codes.timeline import SIDES, Timeline, measured_timelines
+from lookwise.codes.timeline import OTHER, SIDES, Timeline, measured_timelines
 from lookwise.errors import UsageError
+from lookwise.measures.eyes import Eyes
 from lookwise.measures.listening import (
     REACTION_COLUMNS,
+    TARGET_AREA,
     Trial,
+    are_pictures,
+    lag_of,
     reaction,
+    target_of,
     target_side_of,
     word_time,
 )
@@ -41,9 +47,21 @@ class NoSidesError(UsageError):
         super().__init__(f"{asked} needs looks left and right, and these looks have no sides")
 
 
-def has_sides(looks: pd.DataFrame) -> bool:
-    """Whether left and right account for the looking: not with `on`, nor with a room's targets."""
-    return set(looks["target"].unique()) <= {*SIDES, "center", "away", "missing"}
+class NoSuchAreaError(UsageError):
+    def __init__(self, area: str, areas: Sequence[str]) -> None:
+        super().__init__(f"the {TARGET_AREA} {area} is none of its looks: {', '.join(areas)}")
+
+
+def has_sides(looks: pd.DataFrame, possible: Sequence[str] = ()) -> bool:
+    """Whether left and right account for the looking: not with `on`, nor with named targets."""
+    return {*looks["target"].unique(), *possible} <= {*SIDES, "center", OTHER, "away", "missing"}
+
+
+def check_target_areas(trials: Iterable[Mapping[Any, Any]], possible: Sequence[str]) -> None:
+    """Refuse a target that is none of the `possible` looks, where those are known."""
+    for target in filter(None, map(target_of, trials)) if possible else ():
+        if target not in possible and target not in SIDES:
+            raise NoSuchAreaError(target, possible)
 
 
 def whole_recording(looks: pd.DataFrame) -> pd.DataFrame:
@@ -68,6 +86,8 @@ def measure_trials(
     settings: MeasureSettings | None = None,
     *,
     sides: bool = True,
+    possible: Sequence[str] = (),
+    eyes: Eyes | None = None,
 ) -> pd.DataFrame:
     """Measure each trial, for each person. Time that the looks do not cover is `missing`.
 
@@ -75,24 +95,35 @@ def measure_trials(
     `target_side` (the participant's) and `word_onset_ms` (from the trial's onset). Its other
     columns are kept. `looks` may be empty. Where they have no sides, or `sides` is false, the
     side columns are empty and a `target_side` raises `NoSidesError`.
+
+    `possible` names the looks at the screen that the codes can have. If they are areas, each gets
+    columns, and may be a trial's `target_area`. `eyes` holds reaction times to real movements.
     """
     settings = settings or MeasureSettings()
-    sides = sides and has_sides(looks)
+    sides = sides and has_sides(looks, possible)
     records = trials.to_dict("records")
     if not sides and any(map(target_side_of, records)):
         raise NoSidesError("A trial's target_side")
+    check_target_areas(records, possible)
     people = measured_timelines(looks) or {PARTICIPANT: Timeline.of(looks)}
-    rows = [measure_trial(line, trial, settings) for line in people.values() for trial in records]
+    areas = [] if set(possible) <= {*SIDES, "on"} else possible
+    rows = [
+        measure_trial(line, trial, settings, areas, eyes)
+        for line in people.values()
+        for trial in records
+    ]
     columns = [*_TOTALS]
     for _, _, name in rule_columns(settings):
         columns += [f"looking_{name}_ms", f"end_{name}_ms"]
     columns += [*_LOOKS, "switches", *_WINDOW]
+    in_areas = [f"window_area_{area}_ms" for area in areas]
+    columns += [*(name.removeprefix("window_") for name in in_areas), *in_areas]
     proportions = ["proportion_right"]
-    if "target_side" in trials:
+    if "target_side" in trials or TARGET_AREA in trials:
         proportions.append("proportion_target")
     columns += proportions
     for window in settings.named_windows:
-        columns += [_in_window(name, window) for name in (*_WINDOW, *proportions)]
+        columns += [_in_window(name, window) for name in (*_WINDOW, *in_areas, *proportions)]
     columns += REACTION_COLUMNS if "word_onset_ms" in trials else ["stimulus_lag_ms"]
     measures = pd.DataFrame(rows, columns=[*columns, "exclude", "flags"]).round(4)
     if not sides:
@@ -106,12 +137,18 @@ def measure_trials(
     return table
 
 
-def measure_trial(looks: Timeline, trial: Trial, settings: MeasureSettings) -> dict[str, Any]:
+def measure_trial(
+    looks: Timeline,
+    trial: Trial,
+    settings: MeasureSettings,
+    areas: Sequence[str] = (),
+    eyes: Eyes | None = None,
+) -> dict[str, Any]:
     """Give one person's measures of one trial, by column. One that is not defined is absent."""
     onset, offset = float(trial["onset_ms"]), float(trial["offset_ms"])
     whole = looks.between(onset, offset)
-    row: dict[str, Any] = _totals(whole) | _looks(whole) | reaction(looks, trial, settings)
-    row["stimulus_lag_ms"] = settings.stimulus_lag_ms
+    row: dict[str, Any] = _totals(whole, areas) | _looks(whole)
+    row |= reaction(looks, trial, settings, eyes) | {"stimulus_lag_ms": lag_of(trial, settings)}
 
     flags = []
     cap = settings.max_trial_ms
@@ -123,11 +160,11 @@ def measure_trial(looks: Timeline, trial: Trial, settings: MeasureSettings) -> d
             flags.append(f"end_{name}_depends_on_missing")
 
     start, end = _window(trial, settings.window_ms, settings.window_from, settings)
-    row |= _within(whole, start, end, trial)
+    row |= _within(whole, start, end, trial, areas)
     for window in settings.named_windows:
         zero = window.zero or settings.window_from
         bounds = _window(trial, (window.start_ms, window.end_ms), zero, settings)
-        measures = _within(whole, *bounds, trial)
+        measures = _within(whole, *bounds, trial, areas)
         if measures.get("window_coverage", 0) < settings.min_coverage:
             measures = {name: measures[name] for name in _WINDOW if name in measures}
         row |= {_in_window(name, window): value for name, value in measures.items()}
@@ -150,8 +187,9 @@ def is_excluded_by_lab(trial: Trial) -> bool:
     return isinstance(reason, str) and reason not in ("", "NA")
 
 
-def _totals(part: Timeline) -> dict[str, float]:
+def _totals(part: Timeline, areas: Sequence[str]) -> dict[str, float]:
     totals = {f"{look}_ms": part.total(look) for look in (*SIDES, "away", "missing")}
+    totals |= {f"area_{area}_ms": part.total(area) for area in areas}
     length = float(part.edges[-1] - part.edges[0])
     return totals | {
         "looking_ms": float(part.durations[part.looking].sum()),
@@ -165,7 +203,7 @@ def _looks(trial: Timeline) -> dict[str, Any]:
     if not len(targets):
         return {"looks": 0, "switches": 0, "longest_look_ms": 0.0}
     # Passing the centre on the way from one side to the other is one switch.
-    visited = targets[targets != "center"]
+    visited = targets[(targets != "center") & (targets != OTHER)]
     return {
         "first_look": targets[0],
         "first_look_latency_ms": trial.edges[:-1][looking][0] - trial.edges[0],
@@ -184,23 +222,27 @@ def _window(
     zero = zero or ("onset" if math.isnan(word) else "word")
     if window is None and zero == "onset":
         return float(trial["onset_ms"]), float(trial["offset_ms"])
-    onset = trial["onset_ms"] + settings.stimulus_lag_ms
+    onset = trial["onset_ms"] + lag_of(trial, settings)
     zero_ms = float({"onset": onset, "word": word, "end": trial["offset_ms"]}[zero])
     start, end = window or LISTENING_WINDOW_MS
     return zero_ms + start, zero_ms + end
 
 
-def _within(whole: Timeline, start: float, end: float, trial: Trial) -> dict[str, float]:
+def _within(
+    whole: Timeline, start: float, end: float, trial: Trial, areas: Sequence[str]
+) -> dict[str, float]:
     """Give the totals and proportions of the part of a window that lies within its trial."""
     if math.isnan(start):
         return {}
     window = whole.between(*np.clip([start, end], *whole.edges[[0, -1]]))
-    row = {f"window_{name}": value for name, value in _totals(window).items()}
+    row = {f"window_{name}": value for name, value in _totals(window, areas).items()}
     row["window_onset_ms"], row["window_offset_ms"] = window.edges[[0, -1]]
-    either = row["window_left_ms"] + row["window_right_ms"]
-    for name, side in (("right", "right"), ("target", target_side_of(trial))):
-        if side and either:
-            row[f"proportion_{name}"] = row[f"window_{side}_ms"] / either
+    if either := row["window_left_ms"] + row["window_right_ms"]:
+        row["proportion_right"] = row["window_right_ms"] / either
+    if target := target_of(trial):
+        at_pictures = window.durations[are_pictures(window.targets, target)].sum()
+        if at_pictures:
+            row["proportion_target"] = window.total(target) / at_pictures
     return row
 
 

@@ -4,6 +4,7 @@ import warnings
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, dropwhile
 from pathlib import Path
 from typing import Any
@@ -67,11 +68,29 @@ class Frame:
         source = self._source
         if isinstance(source, np.ndarray) or source.format.name != "yuv420p":
             return np.asarray(cv2.cvtColor(self.picture, cv2.COLOR_RGB2GRAY), np.uint8)
-        plane: Any = source.planes[0]
-        luma: Array = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[:, : plane.width]
-        if source.color_range != ColorRange.JPEG:  # black is 16 and white 235
-            luma = cv2.addWeighted(luma, 255 / 219, luma, 0, -16 * 255 / 219)
+        luma = _levels(source.planes[0])
+        luma = luma if source.color_range == ColorRange.JPEG else full_range(luma)
         return _as_shown(luma, source, self._aspect)
+
+    @cached_property
+    def planes(self) -> list[Picture] | None:
+        """Y, U and V of a frame of the usual kind: 4:2:0, of limited range, shown as it is."""
+        source = self._source
+        if isinstance(source, np.ndarray) or source.format.name != "yuv420p":
+            return None
+        is_odd = source.width % 2 or source.height % 2 or self._aspect != 1
+        if is_odd or source.color_range == ColorRange.JPEG or _display(source) is not None:
+            return None
+        return [_levels(plane) for plane in source.planes]
+
+
+def _levels(plane: Any) -> Picture:
+    return np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[:, : plane.width]
+
+
+def full_range(luma: Picture) -> Picture:
+    """Stretch a video's brightness, in which black is 16 and white 235."""
+    return np.asarray(cv2.addWeighted(luma, 255 / 219, luma, 0, -16 * 255 / 219), np.uint8)
 
 
 def read_frames(path: Path, chunk: Chunk = _WHOLE) -> Iterator[Frame]:
@@ -180,12 +199,15 @@ def _packets_from(container: InputContainer, stream: VideoStream, key: int | Non
         return  # a cut-off end, which the index reports
 
 
+def _display(frame: av.VideoFrame) -> Any:
+    # `frame.side_data` would make a reference cycle, which keeps every frame in memory for long.
+    return SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
+
+
 def _as_shown(picture: Array, frame: av.VideoFrame, aspect: float) -> Picture:
     if (width := max(round(frame.width * aspect), 1)) != frame.width:
         picture = cv2.resize(picture, (width, frame.height), interpolation=cv2.INTER_CUBIC)
-    # `frame.side_data` would make a reference cycle, which keeps every frame in memory for long.
-    display = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
-    if display is not None:
+    if (display := _display(frame)) is not None:
         # FFmpeg's display.h: (x, y) is shown at (ax + cy, bx + dy). It can mirror as well as turn.
         (a, b, _), (c, d, _), _ = np.frombuffer(bytes(display), np.int32).reshape(3, 3)
         if abs(b) > abs(a):

@@ -25,10 +25,11 @@ _QUIET = 1e-7  # a spectrum's power when the sound is at the last of 16 bits
 _FAINT = 0.1  # of a known sound's mean power: weaker parts will hardly be heard
 _COLOUR_BINS = 9  # a speaker colours the sound alike within about 280 Hz
 _CELL = 256  # lags, of two samples each, that give one candidate at most
-_CANDIDATE = 30.0  # times the power of a correlation with noise
+_CANDIDATE = 20.0  # times the power of a correlation with noise
 _BATCH = 8
 _LEAST_GAIN = 0.7  # of the sound's usual gain, in any stretch
 _BRIEF = 10.0  # a stretch with less evidence than this is forgiven more
+_PLAIN = 600.0  # with more evidence than this, a mere change of volume would begin to count
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ class Comparison:
         """By how many standard errors its worst stretch is too faint, as where a word differs."""
         heard, expected = (np.append(0, part.cumsum()) for part in (self.heard, self.expected))
         heard, expected = np.triu(heard - heard[:, None]), np.triu(expected - expected[:, None])
-        return float(((_LEAST_GAIN * expected - heard) / np.sqrt(expected + _BRIEF)).max())
+        worst = ((_LEAST_GAIN * expected - heard) / np.sqrt(expected + _BRIEF)).max()
+        return float(worst / max(self.evidence / _PLAIN, 1) ** 0.5)
 
     @property
     def last_heard(self) -> int:

@@ -22,6 +22,7 @@ _AUDIBLE = 10 ** (-30 / 10)  # of the loudest moment's power
 _SILENT = 1e-4
 _DRIFT = RATE // 20  # two sound cards' clocks part, and a browser's sound skips
 _ECHOES = range(RATE // 100, RATE * 3 // 10)
+_HIDDEN_ARRIVAL = 0.25  # talking may leave the sound this share of the evidence of its echo
 _EVIDENCE, _SHARE_OF_PERFECT = 75.0, 0.5
 _MOST_SHORTFALL = 2.0
 # Less is forgiven of a faint sound, and where others fit nearly as well: it may be their shared
@@ -173,4 +174,9 @@ def _before_echo(recording: Floats, playing: _Playing) -> int:
     reach = len(_ECHOES) // 2
     earlier = align(recording, head, at - _ECHOES.start - reach, reach)
     before, then = (compare(recording, head, place).evidence for place in (earlier, at))
-    return playing.start - (at - earlier if before > 0.8 * then else 0)
+    if before < playing.sound.needed[0]:
+        return playing.start
+    # A tune that repeats its notes fits a little earlier too, and does so on itself.
+    shifted, perfect = (compare(head, head, place).evidence for place in (earlier - at, 0))
+    is_echo = before / then > _HIDDEN_ARRIVAL + 2 * max(shifted / perfect, 0)
+    return playing.start - (at - earlier if is_echo else 0)

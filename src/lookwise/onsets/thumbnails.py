@@ -10,6 +10,7 @@ from lookwise.codes.boxes import Box
 from lookwise.errors import InputError
 from lookwise.media.frames import read_frames
 from lookwise.media.index import Chunk
+from lookwise.media.windows import Outside, cropped
 
 _CELLS = 16
 
@@ -18,12 +19,11 @@ def read_thumbnails(video: Path, region: Box, chunk: Chunk) -> tuple[Floats, Arr
     """Give each frame's time on the container's clock, and a small copy of its region."""
     times, thumbnails = [], []
     for frame in read_frames(video, chunk):
-        picture = frame.picture
-        height, width = picture.shape[:2]
-        if not region.fits_in(width, height):
-            cause = f"its picture is {width} × {height}, and {region} reaches outside it"
-            raise InputError(video, cause, "Check --region")
+        try:
+            part = cropped(frame, region).picture
+        except Outside as error:
+            raise InputError(video, str(error), "Check --region") from error
         times.append(frame.container_ms)
-        small = cv2.resize(picture[region.pixels], (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
+        small = cv2.resize(part, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
         thumbnails.append(small)
     return np.array(times), np.array(thumbnails, np.uint8).reshape(-1, _CELLS, _CELLS, 3)

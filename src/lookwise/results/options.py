@@ -51,7 +51,7 @@ def _typed(name: str, value: Any) -> str:
     option = name.replace("_", "-")
     if isinstance(value, bool):
         return f"--{option}" if value else f"--not-{option}"
-    parts = value if isinstance(value, list | tuple) else [value]
+    parts = value if type(value) in (list, tuple) else [value]
     words = [f"{part:g}" if isinstance(part, float) else str(part) for part in parts]
     if any(mark in word for word in words for mark in "={"):  # too much to show in a line
         return f"--{option}"

@@ -209,6 +209,8 @@ class Run(Record):
     sides: Sides | Literal["image"] = "image"
     participant: Literal["child", "adult"] | None = None
     """Whose face the one that `screen` chose seems to be."""
+    targets: list[str] = []
+    """The looks at the screen that a screen result can have. Empty before 0.3.0."""
     calibration: dict[str, Any] = {}
     calibration_check: CalibrationCheck | None = None
     quality: Verdict = Field(default_factory=Verdict)

@@ -79,6 +79,8 @@ class LookitRecord(StudyRecord):
     fields: list[str] = []
     frame_events: dict[str, tuple[str, str]] = {}
     """By kind of frame: the events that the user says start and end its trial."""
+    sounds: StoredPath | None = None
+    """The folder of stimulus sounds, by which each trial's lag is measured."""
     design: DesignCopy | None = None
     withdrawn: list[str]
     """For good, whatever a later download says."""
@@ -95,7 +97,8 @@ class LookitRecord(StudyRecord):
 
     @property
     def has_sides(self) -> bool:
-        return self.screen.get("layout") != "single"
+        names = {area["name"] for area in self.screen.get("areas", ())}
+        return self.screen.get("layout") != "single" and names <= {"left", "center", "right"}
 
 
 Kind = TypeVar("Kind", bound=StudyRecord)

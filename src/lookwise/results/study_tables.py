@@ -12,9 +12,11 @@ from lookwise.errors import UsageError
 from lookwise.measures import peekbank
 from lookwise.measures.children import children_of, summarise_children
 from lookwise.measures.exports import for_eyetrackingr, lab_columns
-from lookwise.measures.listening import check_samples, sample_trials, time_course
+from lookwise.measures.eyes import Eyes
+from lookwise.measures.listening import check_samples, sample_trials, target_of, time_course
 from lookwise.measures.settings import MeasureSettings
 from lookwise.results.files import write_table
+from lookwise.results.result import Result
 from lookwise.results.studies import EXPORTS, PEEKBANK
 
 _PEEKBANK_KEY = {
@@ -46,13 +48,13 @@ class StudyTables:
     def add(self, name: str, looks: pd.DataFrame, measured: pd.DataFrame) -> None:
         """Take a recording's looks and its rows from `measure_trials`, on one clock."""
         kept = measured[~measured["exclude"].astype(bool)]
-        aimed = with_target_side(kept)
         if "eyetrackingr" in self.exports:
             check_samples(kept, self.settings.rate_hz)
         if "peekbank" in self.exports:
-            check_samples(aimed, peekbank.RATE_HZ)
-        if len(aimed):
-            self._courses.append(of_recording(name, _course(looks, aimed, self.settings)))
+            check_samples(with_target_side(kept), peekbank.RATE_HZ)
+        targeted = kept.loc[[target_of(trial) is not None for trial in kept.to_dict("records")]]
+        if len(targeted):
+            self._courses.append(of_recording(name, _course(looks, targeted, self.settings)))
         if self.exports:
             kept = of_recording(name, kept)
             kept = kept.assign(child=children_of(kept))
@@ -113,6 +115,16 @@ def checked_exports(exports: Collection[str], out: str | Path | None) -> list[st
     return sorted(names)
 
 
+def eyes_of(result: Result | None, trials: pd.DataFrame) -> Eyes | None:
+    """Give a screen result's points, if it has any and the trials have a word to react to."""
+    if result is None or "word_onset_ms" not in trials or not (run := result.run()).targets:
+        return None
+    if not result.file("frames.csv").is_file():  # the looks were passed on alone
+        return None
+    frames = result.table("frames.csv")
+    return Eyes.of(frames, run.settings.layout) if "screen_x" in frames else None
+
+
 def of_recording(name: str, table: pd.DataFrame) -> pd.DataFrame:
     """Give a table with a recording's name as its first column."""
     table = table.drop(columns="recording", errors="ignore")
@@ -130,7 +142,7 @@ def _course(looks: pd.DataFrame, kept: pd.DataFrame, settings: MeasureSettings) 
     samples = sample_trials(looks, kept.drop_duplicates("trial"), settings)
     if groups:
         samples = samples.merge(kept[list(dict.fromkeys(keys + groups))], on=keys)
-    return time_course(samples, groups).assign(stimulus_lag_ms=settings.stimulus_lag_ms)
+    return time_course(samples, groups).assign(stimulus_lag_ms=kept["stimulus_lag_ms"].median())
 
 
 def _coding_method(looks: pd.DataFrame) -> str:

@@ -23,6 +23,8 @@ _COLUMNS = {
         "head_x head_y gaze_x gaze_y cone90_deg target_p",
     ),
 }
+_FURTHER = ("head_", "p_", "screen_")
+"""Columns that begin so hold numbers too, in the tables that have them."""
 
 
 def read_stored_table(path: Path) -> pd.DataFrame:
@@ -30,11 +32,12 @@ def read_stored_table(path: Path) -> pd.DataFrame:
     kind = ".".join(path.name.split(".")[-2:])
     texts, filled, optional = map(str.split, _COLUMNS[kind])
     try:
+        further = [name for name in pd.read_csv(path, nrows=0).columns if name.startswith(_FURTHER)]
         table = pd.read_csv(
             path,
             dtype=dict.fromkeys(texts, str),
             keep_default_na=False,
-            na_values={name: [""] for name in (*optional, "head_yaw_deg", "head_pitch_deg")},
+            na_values={name: [""] for name in (*optional, *further)},
         )
         if absent := [name for name in (*texts, *filled, *optional) if name not in table]:
             raise ValueError(f"it has no column {absent[0]}")

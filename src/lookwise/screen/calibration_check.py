@@ -8,7 +8,8 @@ from lookwise.codes.sides import OPPOSITE, Mirroring
 from lookwise.codes.timeline import SIDES, Timeline
 from lookwise.results.records import CalibrationCheck
 from lookwise.screen.coder import LabModel
-from lookwise.screen.visit import Clip, ScreenSettings, code_visit
+from lookwise.screen.settings import ScreenSettings
+from lookwise.screen.visit import Clip, code_visit
 
 _LEAST_CHECKED_MS = 500
 
@@ -22,7 +23,10 @@ def check_calibration(
     """
     if not any(moment.place in SIDES for clip in clips for moment in clip.known):
         return None
-    untold = [replace(clip, known=(), labels=None, human=clip.human.face_alone()) for clip in clips]
+    untold = [
+        replace(clip, known=(), targets=(), labels=None, human=clip.human.face_alone())
+        for clip in clips
+    ]
     codes = code_visit(untold, replace(settings, mirrored=mirroring.mirrored), model)
     hits, misses, shown_ms = dict.fromkeys(SIDES, 0.0), dict.fromkeys(SIDES, 0.0), 0.0
     for clip, coded in zip(clips, codes, strict=True):

@@ -32,10 +32,8 @@ class LabModel:
     """The SHA-256 of the network whose readings it was fitted to. None is today's."""
 
     def in_a_mirror(self) -> "LabModel":
-        prior = replace(self.prior, boundary_deg=-self.prior.boundary_deg)
-        return replace(
-            self, prior=prior, correction=self.correction and self.correction.in_a_mirror()
-        )
+        correction = self.correction and self.correction.in_a_mirror()
+        return replace(self, prior=self.prior.in_a_mirror(), correction=correction)
 
     def for_readings_of(self, gaze_network: str | None) -> "LabModel":
         """Carry the model over from its own gaze network to the one that made some observations.

@@ -60,7 +60,7 @@ def decode(track: FaceTrack, screen: Screen, likelihoods: Floats, model: TimeMod
     looks[:, :AWAY] += states[:, BLINKING] + states[:, PASSING]
     missing = states[:, MISSING].sum(axis=1, keepdims=True)
     probabilities = (
-        _with_lasting_errors(track, likelihoods, normalised(looks + 1e-12) ** model.sharpness)
+        with_lasting_errors(track, likelihoods, normalised(looks + 1e-12) ** model.sharpness)
         * looks.sum(axis=1, keepdims=True)
         + states[:, [State.SHUT]] * _mostly_away(_SHUT_AWAY)
         + states[:, [State.TURNED]] * _mostly_away(float(np.mean(model.unseen_away)))
@@ -111,7 +111,7 @@ def _of_states(track: FaceTrack, screen: Screen, looks: Floats, gone: Bools) -> 
     return fits
 
 
-def _with_lasting_errors(track: FaceTrack, likelihoods: Floats, looks: Floats) -> Floats:
+def with_lasting_errors(track: FaceTrack, likelihoods: Floats, looks: Floats) -> Floats:
     """Hold each look to what its frames show on average, however many of them there are.
 
     The time model takes frames as independent, so alone it grows certain of any long look.
@@ -133,7 +133,9 @@ def _with_lasting_errors(track: FaceTrack, likelihoods: Floats, looks: Floats) -
         if look == AWAY:  # a head that is turned away owes nothing to its neighbours' gaze
             seen *= track.has_gaze[:, None]
         shown = normalised(np.exp(_INDEPENDENT_FRAMES * mean))
-        probabilities += chance * (seen * shown + 0.02 * np.eye(3)[look]) / (seen + 0.02)
+        probabilities += (
+            chance * (seen * shown + 0.02 * np.eye(looks.shape[1])[look]) / (seen + 0.02)
+        )
     return probabilities
 
 
@@ -167,7 +169,8 @@ def _crosses(track: FaceTrack, frame: int, inward: int) -> bool:
     (centre, before), width = track.box[frames, :2] + track.box[frames, 2:] / 2, track.box[frame, 2]
     elapsed_ms = max(np.ptp(track.time_ms[frames]), 1)
     centre += np.nan_to_num(centre - before) * _EDGE_MS / elapsed_ms
-    return bool(np.minimum(centre, track.picture_size[frame] - centre).min() < width / 4)
+    centre -= track.view[frame, :2]
+    return bool(np.minimum(centre, track.view[frame, 2:] - centre).min() < width / 4)
 
 
 def _with_reasons(track: FaceTrack, probabilities: Floats, gone: Bools) -> Decoded:

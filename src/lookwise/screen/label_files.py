@@ -15,7 +15,7 @@ from lookwise.formats.read import read_codes
 from lookwise.formats.recording import RecordingFacts
 from lookwise.formats.spans import NOT_CODED, screen_looks
 from lookwise.results.recordings import Inputs, Recording, as_paths
-from lookwise.screen.visit import ScreenSettings
+from lookwise.screen.settings import ScreenSettings
 from lookwise.vision.observations import Observations
 
 
@@ -40,7 +40,8 @@ def match_labels(
 
 def facts_of(seen: Observations, settings: ScreenSettings) -> RecordingFacts:
     offset_ms = seen.identity["first_frame_offset_ms"]
-    return RecordingFacts(Mirroring.stated(settings.mirrored), offset_ms, lambda: seen.time_ms)
+    mirroring, targets = Mirroring.stated(settings.mirrored), tuple(settings.targets)
+    return RecordingFacts(mirroring, offset_ms, lambda: seen.time_ms, targets=targets)
 
 
 def read_labels(
@@ -53,7 +54,7 @@ def read_labels(
     looks = codes.looks.assign(
         mirrored=bool(settings.mirrored) if codes.file_sides == "image" else None
     )
-    screen_looks(path, looks, "screen", set(SCREEN_LOOKS))
+    screen_looks(path, looks, "screen", {*SCREEN_LOOKS, *settings.targets})
     looks = looks[(looks["source"] != "model") & (looks["reason"] != NOT_CODED)]
     if not (looks["onset_ms"] <= seen.time_ms[-1]).any():
         cause = "it holds no look that a human coded within the video's time"

@@ -33,7 +33,8 @@ def with_labels(frames: pd.DataFrame, labels: pd.DataFrame | None) -> pd.DataFra
     frames.loc[coded, "look"] = looks
     frames.loc[coded, "reason"] = given["reason"].fillna("").to_numpy()
     frames.loc[coded, "source"] = "human"
-    for look in ("left", "right", "away"):
-        told = np.isin(looks, ("left", "right", "away")) | ((looks == "on") & (look == "away"))
+    names = [column.removeprefix("p_") for column in frames.filter(regex="^p_").columns]
+    for look in names:
+        told = np.isin(looks, names) | ((looks == "on") & (look == "away"))
         frames.loc[coded, f"p_{look}"] = np.where(told, looks == look, np.nan)
     return frames

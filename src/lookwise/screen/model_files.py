@@ -16,8 +16,8 @@ from lookwise.screen.calibration import Prior
 from lookwise.screen.coder import LabModel
 from lookwise.screen.learning.correction import Correction
 from lookwise.screen.learning.crop_network import CropNetwork, Region
+from lookwise.screen.settings import ScreenSettings
 from lookwise.screen.time_model import TimeModel
-from lookwise.screen.visit import ScreenSettings
 from lookwise.vision.faces.observer import face_models
 
 FORMAT = ModelFormat("screen", version=1, most_bytes=2_000_000_000)
@@ -42,7 +42,7 @@ class ModelFile:
 
     def check_fit(self, settings: ScreenSettings) -> None:
         """Refuse settings that the model does not suit."""
-        if self.layout != settings.layout:
+        if (self.layout == "single") != (settings.layout == "single"):
             cause = "it was trained for another layout"
             raise InputError(self.path, cause, f"Give --layout {self.layout}")
         if self.mirrored and settings.mirrored is None:

@@ -8,7 +8,7 @@ import pandas as pd
 from lookwise.results.edits import Look
 from lookwise.results.records import ModelCopy, Record
 from lookwise.screen.known import KnownMoment
-from lookwise.screen.visit import ScreenSettings
+from lookwise.screen.settings import ScreenSettings
 
 _LABEL_COLUMNS = ["target", "onset_ms", "offset_ms", "reason", "mirrored"]
 

@@ -29,7 +29,7 @@ def write_screen_overlay(
 
     def draw(number: int, picture: Picture) -> None:
         row, (height, width) = rows[number], picture.shape[:2]
-        look, colour = row["look"], _COLOURS[row["look"]]
+        look, colour = row["look"], _COLOURS.get(row["look"], _COLOURS["on"])
         label = f"participant's {look}" if look in OPPOSITE else f"{look} {row['reason']}".strip()
         draw_text(picture, f"{row['time_ms'] / 1000:.2f} s  {label}", (0, 0), colour)
         for image_side, x in (("left", 0), ("right", width)):

@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,6 +44,8 @@ class Tracklet:
     """The time in clear view."""
     standing: float
     """Log odds, from its place, size and liveliness alone, that it is the participant."""
+    off_centre: float
+    """How far it usually is from where a sitter's face would be, as a share of the picture."""
 
     @property
     def sureness(self) -> float:
@@ -66,7 +68,8 @@ def find_tracklets(seen: Observations, stills: bool) -> list[Tracklet]:
     frame_s = _INDEPENDENT_S if alone else np.diff(time_ms).clip(1, 1000 * _INDEPENDENT_S) / 1000
     clear = faces["fitted"] * (faces["presence"] >= CONFIRMED)
     clear_s, youth = (clear + 1e-3) * np.median(frame_s), youth_of(faces)
-    off_centre = np.hypot(*(centre / seen.frames["size"][frame] - (0.5, 0.55)).T)
+    corner, extent = np.hsplit(seen.view[frame], 2)
+    off_centre = np.hypot(*((centre - corner) / extent - (0.5, 0.55)).T)
     standing = np.log(clear + 0.05) + 2 * np.log(size) - (off_centre / 0.3) ** 2
 
     def summarise(rows: Ints) -> Tracklet:
@@ -82,6 +85,7 @@ def find_tracklets(seen: Observations, stills: bool) -> list[Tracklet]:
             width,
             seconds,
             float(np.average(standing[rows], weights=weights)) - _PICTURE_LOG_ODDS * bool(lifeless),
+            float(np.median(off_centre[rows])),
         )
 
     if alone:
@@ -101,6 +105,19 @@ def youngest(tracklets: Sequence[Tracklet]) -> Tracklet | None:
     if any(tracklet.seconds >= _LASTING_S for tracklet in tracklets):
         tracklets = [tracklet for tracklet in tracklets if tracklet.seconds >= _INDEPENDENT_S]
     return max(tracklets, key=odds, default=None)
+
+
+def adults(clips: Sequence[Sequence[Tracklet]]) -> list[list[Tracklet]]:
+    """Keep the faces that may be the oldest person's, and none if that is plainly a child.
+
+    They are given one age, so that their place and size choose among them.
+    """
+    longest = max((one.seconds for own in clips for one in own), default=0)
+    lasting = [
+        one.youth for own in clips for one in own if one.seconds >= min(longest, _INDEPENDENT_S)
+    ]
+    limit = min(max(min(lasting, default=0) + OTHER_PERSON / 2, 0), OTHER_PERSON)
+    return [[replace(one, youth=ADULT_YOUTH) for one in own if one.youth < limit] for own in clips]
 
 
 def hinted(seen: Observations, tracklets: Sequence[Tracklet], hint: FaceHint) -> Tracklet | None:

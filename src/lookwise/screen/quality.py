@@ -38,24 +38,24 @@ class Quality:
     """The mean probability of the look given."""
 
 
-def judge(track: FaceTrack, screen: Screen, decoded: Decoded, doubts: list[str]) -> Quality:
-    """Measure a recording. Any of `doubts` makes it one to check."""
+def judge(
+    track: FaceTrack, screen: Screen, decoded: Decoded, confidences: Floats, doubts: list[str]
+) -> Quality:
+    """Measure a recording and its looks' `confidences`. Any of `doubts` makes it one to check."""
     offset_ms, coded = frame_offsets(track.time_ms), decoded.reason == ""
     gaze, sd = screen.aim(track)
     on = track.has_gaze & (np.nan_to_num(decoded.probabilities).argmax(axis=1) != AWAY)
     margins = np.abs(gaze[on, 0] - screen.boundary_deg) / np.hypot(
         sd[on, 0], screen.boundary_sd_deg
     )
-    sureness = decoded.probabilities[coded].max(axis=1)
-    if screen.layout == "single":
-        away = decoded.probabilities[coded, AWAY]
-        margins, sureness = margins[:0], np.maximum(away, 1 - away)
+    if screen.layout == "single" or screen.spots:
+        margins = margins[:0]
     coverage = round(float((offset_ms - track.time_ms)[coded].sum() / offset_ms[-1]), 3)
     measures = {
         "eye_span_px": _median(track.eye_span[track.found]),
         "face_brightness": _median(track.brightness[track.found]),
         "separation": _median(margins),
-        "confidence": round(float(sureness.mean()), 3) if coded.any() else None,
+        "confidence": round(float(confidences[coded].mean()), 3) if coded.any() else None,
     }
     reasons, poor = list(doubts), False
     if track.has_gaze.any() and on.sum() < _LEAST_ON_SCREEN * track.has_gaze.sum():

@@ -19,29 +19,24 @@ from lookwise.results.records import Source
 from lookwise.results.result import OVERLAY, keep_model
 from lookwise.results.zipped import size_of
 from lookwise.screen.calibration import Layout
+from lookwise.screen.camera import Camera
 from lookwise.screen.coder import LabModel
 from lookwise.screen.label_files import match_labels, read_labels
 from lookwise.screen.learning.crop_network import CropNetwork, cut_crops, find_regions
 from lookwise.screen.model_files import ModelFile, load_model
 from lookwise.screen.options import Labels, ScreenOptions
 from lookwise.screen.overlay import write_screen_overlay
-from lookwise.screen.participant import FaceHint
+from lookwise.screen.participant import FaceHint, find_tracklets, hinted
+from lookwise.screen.settings import Participant, ScreenSettings, read_given
 from lookwise.screen.tables import ScreenResult, Watched, keep_chances, write_visit
-from lookwise.screen.visit import (
-    Clip,
-    CodedClip,
-    ScreenSettings,
-    as_marked,
-    code_visit,
-    participant_rows,
-)
+from lookwise.screen.visit import Clip, CodedClip, as_marked, code_visit, participant_rows
 from lookwise.vision.faces.observer import FaceObserver
-from lookwise.vision.observations import Observations, observe
+from lookwise.vision.observations import Observations, is_stored, observe
 
 _LABELS_AGAIN = "Give --labels again, or --forget labels"
 _LABELS_OFF_MS = 100
-_OF_THE_STUDY = ("layout", "model")
-"""A new video takes these from the others of its run. The rest are of one camera or child."""
+_OF_THE_STUDY = ("layout", "areas", "participant", "camera", "screen_cm", "distance_cm", "model")
+"""A new video takes these from the others of its run. The rest are of one picture or child."""
 
 
 def code_screen(
@@ -52,6 +47,13 @@ def code_screen(
     mirrored: bool | None = None,
     stills: bool | None = None,
     face: FaceHint | None = None,
+    crop: tuple[int, int, int, int] | str | None = None,
+    participant: Participant | None = None,
+    camera: Camera | None = None,
+    screen_cm: tuple[float, float] | None = None,
+    distance_cm: float | None = None,
+    areas: str | Path | None = None,
+    calibration: str | Path | None = None,
     labels: Inputs | None = None,
     reading: ReadOptions | None = None,
     model: str | Path | None = None,
@@ -70,12 +72,26 @@ def code_screen(
     ----------
     layout
         `sides` codes left, right and away. `single`, for one central stimulus, codes on and away.
+        `three` codes left, center, right and away.
     mirrored
         Whether the camera mirrors the picture. By default it is assumed not to.
     stills
         Treat frames as unrelated pictures: no tracking, smoothing or calibration.
     face
         The participant's face. By default it is the youngest.
+    crop
+        The x, y, width and height in pixels of the only part of the picture to search.
+    participant
+        `child` never codes an adult, and `adult` never a child.
+    camera
+        The edge of the screen at which the camera is, as the participant sees it, or `between`
+        two monitors. By default it is at the top, or between if the gaze plainly shows that.
+    screen_cm, distance_cm
+        The screen's width and height, and its distance from the eyes.
+    areas
+        A file of named areas of the screen, which are coded in place of a layout.
+    calibration
+        A table of moments at which the participant looked at known points of the screen.
     labels
         Coding files, or folders of them, matched to the inputs by stem. Their looks are kept as
         given, and the coder learns from them. `reading` says how to read them.
@@ -89,7 +105,19 @@ def code_screen(
         The number of local processes, or the address of a Dask scheduler whose workers see the
         same files. Neither changes the results.
     """
-    given: dict[str, Any] = {"layout": layout, "mirrored": mirrored, "stills": stills, "face": face}
+    given = read_given(
+        layout=layout,
+        mirrored=mirrored,
+        stills=stills,
+        face=face,
+        crop=crop,
+        participant=participant,
+        camera=camera,
+        screen_cm=screen_cm,
+        distance_cm=distance_cm,
+        areas=areas,
+        calibration=calibration,
+    )
     choices, load = Choices(_flat(ScreenOptions()), given, forget), cache(load_model)
     _nested(choices.over({})[0])  # a wrong value is refused before any work
     recordings = find_recordings(inputs, out, MEDIA_SUFFIXES)
@@ -97,6 +125,8 @@ def code_screen(
     codes_of = {one.path: label_files[one.name] for one in recordings if one.name in label_files}
     file = None if model is None else load(Path(model))
     recordings = place(with_hashes(recordings), "screen")
+    if calibration is not None:
+        given["calibration"].check_names([recording.name for recording in recordings])
     earlier = _earlier_options(recordings)
     if model is not None and file is not None:
         for stored in earlier.values():
@@ -115,11 +145,12 @@ def code_screen(
             stored["labels"] = None
         values, kept = choices.over(stored)
         options, trained = _nested(values), None
+        options = options.but(settings=options.settings.of(recording.name))
         if options.model is not None:
             trained = file or load(result.model_file(options.model))
             trained.check_fit(options.settings)
         work = work.part(1 / count_passes(trained, overlay))
-        seen = observe(recording, observer_for(options.settings), work)
+        seen = watch(recording, options.settings, work)
         options = with_labels(options, recording, seen, codes_of.get(recording.path), reading)
         settings = recording.settings("screen", Source(**seen.identity), options)
         (coded,) = write_codes([Watched(recording, seen, settings)], trained, overlay, work)
@@ -153,8 +184,17 @@ def _earlier_options(recordings: Sequence[Recording]) -> dict[Recording, dict[st
     return {recording: earlier.get(recording, dict(shared)) for recording in recordings}
 
 
-def observer_for(settings: ScreenSettings) -> FaceObserver:
-    return FaceObserver(settings.stills)
+def watch(recording: Recording, settings: ScreenSettings, work: Work) -> Observations:
+    """Observe a video. If no face is found where the user points, look there more closely."""
+    usual, hint = FaceObserver(settings.stills, crop=settings.crop), settings.face
+    if hint is None:
+        return observe(recording, usual, work)
+    closer = replace(usual, focus=(hint.x, hint.y))
+    if not is_stored(recording.result.observations, {"observer": closer.signature}):
+        seen = observe(recording, usual, work)
+        if hinted(seen, find_tracklets(seen, settings.stills), hint):
+            return seen
+    return observe(recording, closer, work)
 
 
 def count_passes(trained: ModelFile | None, overlay: bool) -> int:

@@ -24,6 +24,7 @@ from lookwise.screen.model_files import load_model
 from lookwise.screen.options import ScreenOptions
 from lookwise.screen.quality import Quality
 from lookwise.screen.ranking import error_chances
+from lookwise.screen.settings import ScreenSettings
 from lookwise.screen.time_model import TIME_MODEL
 from lookwise.screen.visit import Clip, code_visit
 from lookwise.vision.observations import Observations, read_observations
@@ -67,11 +68,14 @@ class Watched:
     def clip(self) -> Clip:
         """Give all that the coder takes, with the human work as it now is."""
         result, options = self.recording.result, self.options
+        calibration = options.settings.calibration
+        first_frame_ms = self.seen.identity["first_frame_offset_ms"]
         has_chances = options.model is not None and is_from_network(result)
         return Clip(
             self.recording,
             self.seen,
             known=options.known,
+            targets=calibration.from_frame_at(first_frame_ms) if calibration else (),
             labels=None if options.labels is None else options.labels.table(),
             chances=np.load(result.observations / _CHANCES) if has_chances else None,
             human=HumanWork(result.journal(self.settings)),
@@ -114,7 +118,8 @@ def write_visit(visit: Sequence[Watched]) -> list[ScreenResult]:
             command="screen",
             input=one.settings.input,
             models=clip.seen.models | models,
-            settings=SettingsUsed(**asdict(used)),
+            settings=_settings_used(used),
+            targets=used.targets,
             sides=Sides.of(mirroring),
             participant=coded.looks_like,
             calibration=asdict(coded.screen),
@@ -141,6 +146,14 @@ def write_visit(visit: Sequence[Watched]) -> list[ScreenResult]:
             )
         )
     return results
+
+
+def _settings_used(settings: ScreenSettings) -> SettingsUsed:
+    layout = "areas" if settings.areas else settings.layout
+    calibration = settings.calibration and settings.calibration.name
+    return SettingsUsed.model_validate(
+        asdict(settings) | {"layout": layout, "calibration": calibration}
+    )
 
 
 def _lab_model(clip: Watched) -> LabModel:

@@ -50,6 +50,15 @@ class TimeModel:
         chances = posteriors(np.ones(3), np.moveaxis(np.array(moves), 2, 0), kinds, evidence)
         return normalised(chances**self.sharpness)
 
+    def smooth_places(self, time_ms: Floats, likelihoods: Floats) -> Floats:
+        """Do as `smooth` for any number of places on the screen, each as likely to come next."""
+        steps, count = self.steps_ms(time_ms), likelihoods.shape[1]
+        lengths, kinds = np.unique(steps, return_inverse=True)
+        leave = -np.expm1(-lengths / self.side_ms)[:, None, None]
+        moves = (1 - leave) * np.eye(count) + leave / count
+        evidence = self.weighed(likelihoods / likelihoods.max(axis=1, keepdims=True), steps)
+        return posteriors(np.ones(count), moves, kinds, evidence)
+
     def steps_ms(self, time_ms: Floats) -> Floats:
         return np.diff(time_ms, prepend=time_ms[0] - self.evidence_ms)
 

@@ -27,7 +27,8 @@ class FaceTrack:
     """Arrays with one row a frame. A face's values are NaN where it was not found."""
 
     time_ms: Floats
-    picture_size: Ints
+    view: Ints
+    """The x, y, width and height of the part of the picture that was searched."""
     picture_brightness: Floats
     box: Floats
     brightness: Floats
@@ -90,7 +91,7 @@ def make_track(seen: Observations, rows: Ints) -> FaceTrack:
         frozen = np.zeros(len(rows), bool)
     return FaceTrack(
         time_ms=seen.time_ms,
-        picture_size=seen.frames["size"],
+        view=seen.view,
         picture_brightness=seen.frames["thumbnail"].mean(axis=(1, 2)),
         box=box,
         brightness=column("brightness"),
@@ -137,12 +138,13 @@ def _displaced(seen: Observations, box: Floats, found: Bools) -> Bools:
 
 
 def _vacated(seen: Observations, box: Floats, found: Bools) -> Bools:
-    vacated, time_ms = np.zeros(len(found), bool), seen.time_ms
+    vacated, time_ms, view = np.zeros(len(found), bool), seen.time_ms, seen.view
     for first, last in runs_of(~found) if found.any() else []:
         known = first - 1 if first else last
-        scale = seen.frames["thumbnail"].shape[:0:-1] / seen.frames["size"][known]
-        left, top = np.floor(box[known, :2] * scale).clip(0).astype(int)
-        right, bottom = np.ceil((box[known, :2] + box[known, 2:]) * scale).clip(0).astype(int)
+        scale = seen.frames["thumbnail"].shape[:0:-1] / view[known, 2:]
+        corner = box[known, :2] - view[known, :2]
+        left, top = np.floor(corner * scale).clip(0).astype(int)
+        right, bottom = np.ceil((corner + box[known, 2:]) * scale).clip(0).astype(int)
         place = seen.frames["thumbnail"][:, top:bottom, left:right]
         stops = np.searchsorted(time_ms, time_ms[first:last] + _STILL_MS) + 1
         for start, stop in enumerate(stops[stops <= last] if place.size else [], first):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from lookwise.codes.arrays import Floats, Picture
+from lookwise.codes.arrays import Floats, Picture, Pixels
 
 
 @dataclass(frozen=True)
@@ -33,18 +33,31 @@ class Square:
         """Map (..., 2) points, with the square running from 0 to 1, to the picture's pixels."""
         return np.asarray((points - 0.5) @ np.reshape(self._axes(), (2, 2)) + (self.x, self.y))
 
-    def cut(self, picture: Picture, size: int, border: int = cv2.BORDER_CONSTANT) -> Picture:
+    def cut(self, picture: Pixels, size: int, border: int = cv2.BORDER_CONSTANT) -> Picture:
         """Give the square as a `size` × `size` picture."""
         # Bilinear sampling skips pixels when it shrinks by more than two, so sample finer first.
         fine = size * min(4, max(1, int(self.side / size / 1.5)))
         xx, xy, yx, yy = (value / fine for value in self._axes())
         half = (fine - 1) / 2
+        reach = half * (abs(xx) + abs(yx)) + 2
+        rows, columns = (
+            _span(self.y, reach, picture.shape[0]),
+            _span(self.x, reach, picture.shape[1]),
+        )
         matrix = [
-            [xx, yx, self.x - 0.5 - half * (xx + yx)],
-            [xy, yy, self.y - 0.5 - half * (xy + yy)],
+            [xx, yx, self.x - columns.start - 0.5 - half * (xx + yx)],
+            [xy, yy, self.y - rows.start - 0.5 - half * (xy + yy)],
         ]
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        crop = cv2.warpAffine(picture, np.array(matrix), (fine, fine), None, flags, border)
+        crop = cv2.warpAffine(
+            picture[rows, columns], np.array(matrix), (fine, fine), None, flags, border
+        )
         if fine != size:
             crop = cv2.resize(crop, (size, size), interpolation=cv2.INTER_AREA)
         return np.asarray(crop, np.uint8)
+
+
+def _span(centre: float, reach: float, length: int) -> slice:
+    """Give the rows or columns within reach, and at least the nearest one."""
+    start = min(max(int(centre - reach), 0), length - 1)
+    return slice(start, min(max(int(centre + reach) + 1, start + 1), length))

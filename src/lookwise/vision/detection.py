@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lookwise.codes.arrays import Floats, Picture
+from lookwise.codes.arrays import Floats, Picture, Pixels
 from lookwise.vision.crops import Square
 from lookwise.vision.networks import load_network
 
@@ -39,7 +39,7 @@ class Detector:
 
     def detect(
         self,
-        picture: Picture,
+        picture: Pixels,
         region: Square,
         least_score: float,
         enhance: Callable[[Picture], Picture] | None = None,

@@ -80,6 +80,11 @@ class Observations:
     def time_ms(self) -> Floats:
         return times_from_first(self.frames["container_ms"])
 
+    @property
+    def view(self) -> Ints:
+        """Each frame's x, y, width and height of the part that was searched."""
+        return self.frames.get("view", np.pad(self.frames["size"], [(0, 0), (2, 0)]))
+
 
 def observe(
     recording: Recording, observer: Observer, work: Work, *, without: Collection[str] = ()

@@ -17,6 +17,7 @@ from lookwise.codes.arrays import Array
 from lookwise.errors import InputError, UsageError
 from lookwise.media.frames import Frame, read_frames
 from lookwise.media.index import Chunk, VideoIndex, index_video
+from lookwise.media.windows import Outside
 from lookwise.results.files import atomic
 from lookwise.results.zipped import size_of
 from lookwise.vision.body_estimator import Crowded
@@ -75,6 +76,8 @@ class Assignment:
                 arrays = _columns(iter(self.observer.watch(frames())))
             except Crowded as error:
                 raise InputError(self.video, error.cause, error.remedy) from error
+            except Outside as error:
+                raise InputError(self.video, str(error), "Check --crop") from error
         save_chunk(arrays | {"frames.container_ms": np.array(times)}, file)
 
     @contextmanager

@@ -13,9 +13,9 @@ from lookwise.screen.labels import teaching_looks
 from lookwise.screen.learning.adaptation import Examples, gather_examples, refit_screen
 from lookwise.screen.learning.correction import Correction, describe, fit_correction
 from lookwise.screen.learning.look_statistics import with_look_statistics
+from lookwise.screen.settings import ScreenSettings
 from lookwise.screen.time_model import default_time_model
 from lookwise.screen.track import FaceTrack
-from lookwise.screen.visit import ScreenSettings
 
 _PRIOR_RECORDINGS = 2  # the default's spreads count as this many
 _PRIOR_LOOKS = 30

@@ -23,14 +23,9 @@ from lookwise.screen.coder import LabModel
 from lookwise.screen.label_files import read_labels
 from lookwise.screen.labels import teaching_looks
 from lookwise.screen.learning.adaptation import contradicts
+from lookwise.screen.settings import ScreenSettings
 from lookwise.screen.track import FaceTrack, make_track
-from lookwise.screen.visit import (
-    Clip,
-    ScreenSettings,
-    code_visit,
-    fit_coder,
-    participant_rows,
-)
+from lookwise.screen.visit import Clip, code_visit, fit_coder, participant_rows
 from lookwise.training.screen.folders import CodedFile, find_coded
 from lookwise.vision.faces.observer import FaceObserver
 from lookwise.vision.observations import observe
@@ -52,6 +47,8 @@ class CodedVideos:
 
     @property
     def settings(self) -> ScreenSettings:
+        if self.layout == "three":
+            raise UsageError("Train with --layout sides: its models serve three places too.")
         return ScreenSettings(self.layout, self.mirrored)
 
 
@@ -135,7 +132,7 @@ def load_videos(
         video = Video(clip, labels, file.child, participant_rows([clip], settings)[0][0], settings)
         if (video.truth == "missing").all():
             raise InputError(file.codes, "it codes no frame's look", "Leave the video out")
-        coder, _, _ = fit_coder([clip], [video.track], settings, LabModel())
+        coder = fit_coder([clip], [video.track], settings, LabModel()).coder
         taught = teaching_looks(clip.seen.time_ms, labels, video.mirroring)
         if contradicts(coder, [video.track], [taught]):
             remedy = "Check --sides and --mirrored"

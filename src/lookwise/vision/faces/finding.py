@@ -8,10 +8,11 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from lookwise.codes.arrays import Picture
+from lookwise.codes.arrays import Picture, Pixels
 from lookwise.vision.crops import Square
 from lookwise.vision.detection import FAR_FACES, NEAR_FACES, Detection, Detector
 from lookwise.vision.faces.mesh import Mesh, brighten, centre_brightness, fit_mesh, region_of
+from lookwise.vision.faces.tiles import tiles_of
 
 CONFIRMED = 0.0
 """The mesh presence from which a face counts as clearly seen."""
@@ -54,7 +55,7 @@ class Face:
         return math.hypot(own.x - place.x, own.y - place.y) < reach
 
 
-def refind(picture: Picture, face: Face) -> Face | None:
+def refind(picture: Pixels, face: Face) -> Face | None:
     """Find a neighbouring frame's face in this one, detecting only if the mesh loses it."""
     if face.detection is None:
         mesh = fit_mesh(picture, face.region)
@@ -64,7 +65,7 @@ def refind(picture: Picture, face: Face) -> Face | None:
     return found and replace(found, was_clear=face.has_been_clear)
 
 
-def look_closely(picture: Picture, place: Square, least_score: float) -> Face | None:
+def look_closely(picture: Pixels, place: Square, least_score: float) -> Face | None:
     """Detect again on a brightened close-up of one place."""
     close_up = replace(place, side=place.side * _CLOSE_UP, angle=place.angle / 2)
     hits = NEAR_FACES.detect(picture, close_up, _LEAST_SCORE, _lift_centre)
@@ -82,6 +83,11 @@ def search(picture: Picture, known: Sequence[Face], *, near: bool) -> list[Face]
     return _examine(picture, [(detector, whole) for detector in detectors], known, lift=False)
 
 
+def search_closely(picture: Picture, known: Sequence[Face], views: Sequence[Square]) -> list[Face]:
+    """Search parts of a picture, for faces that are too small to be found in the whole."""
+    return _examine(picture, [(FAR_FACES, view) for view in views], known, lift=False)
+
+
 def search_harder(picture: Picture, known: Sequence[Face], kind: int) -> list[Face]:
     """Search with the shadows lifted: whole (kind 0), tilted each way (1), or in tiles (2)."""
     whole = Square.around(picture)
@@ -94,9 +100,10 @@ def search_harder(picture: Picture, known: Sequence[Face], kind: int) -> list[Fa
     return _examine(picture, [(FAR_FACES, view) for view in views], known, lift=True)
 
 
-def find_in_still(picture: Picture) -> list[Face]:
+def find_in_still(picture: Picture, close_views: Sequence[Square] = ()) -> list[Face]:
     """Search a picture that has no neighbours, as hard as it takes."""
     faces = search(picture, [], near=True)
+    faces = distinct(faces + search_closely(picture, faces, [*close_views, *tiles_of(picture)]))
     for kind in range(HARD_SEARCHES):
         if kind == 0 or all(face.detection for face in faces):
             clear = [face for face in faces if face.detection is None]
@@ -131,7 +138,7 @@ def _examine(
     return found
 
 
-def _confirm(picture: Picture, hit: Detection) -> Face:
+def _confirm(picture: Pixels, hit: Detection) -> Face:
     """Fit the mesh twice, since it is most exact on the crop that it chose itself."""
     first = fit_mesh(picture, region_of(hit))
     second = fit_mesh(picture, first.region) if first.presence > _HOPELESS else first

@@ -7,8 +7,10 @@ from dataclasses import fields, replace
 from itertools import chain, pairwise
 from typing import TypeVar
 
-from lookwise.codes.arrays import Picture
+from lookwise.codes.arrays import Pixels
 from lookwise.media.frames import Frame
+from lookwise.media.windows import Colours
+from lookwise.vision.crops import Square
 from lookwise.vision.detection import Detection
 from lookwise.vision.faces.finding import Face, distinct, look_closely, refind
 from lookwise.vision.faces.mesh import Mesh
@@ -25,8 +27,8 @@ Seen = tuple[Frame, list[Face]]
 _Part = TypeVar("_Part", Mesh, Detection)
 
 
-def follow_faces(frames: Iterable[Frame]) -> Iterator[Seen]:
-    """Yield each frame with its faces.
+def follow_faces(frames: Iterable[Frame], close_views: Sequence[Square] = ()) -> Iterator[Seen]:
+    """Yield each frame with its faces. Each search also looks into the `close_views`.
 
     Faces are fitted at the end of each stride of a few frames. One that hardly moved is
     interpolated over the stride, and the caller must check that its eyes did not move either.
@@ -36,7 +38,7 @@ def follow_faces(frames: Iterable[Frame]) -> Iterator[Seen]:
     """
     held: deque[Seen] = deque()
     faces: list[Face] = []
-    search, now_ms = FaceSearch(), -math.inf
+    search, now_ms = FaceSearch(close_views), -math.inf
     for stride, following in pairwise(chain(_strides(frames), [[]])):
         paths = [[face, *_follow(face, now_ms, stride)] for face in faces]
         last, now_ms = stride[-1], stride[-1].container_ms
@@ -74,19 +76,19 @@ def _strides(frames: Iterable[Frame]) -> Iterator[list[Frame]]:
 def _follow(face: Face, seen_ms: float, stride: Sequence[Frame]) -> list[Face]:
     """Give a face in each frame of the next stride, up to where it is lost."""
     *passed, last = stride
-    if passed and (end := refind(last.picture, face)) and _is_steady(face, end):
+    if passed and (end := refind(Colours(last), face)) and _is_steady(face, end):
         length_ms = max(last.container_ms - seen_ms, 1e-3)
         shares = [(frame.container_ms - seen_ms) / length_ms for frame in passed]
         return [*(_interpolate(face, end, share) for share in shares), end]
     path = []
     for frame in stride:
-        if (found := _step(frame.picture, face)) is None:
+        if (found := _step(Colours(frame), face)) is None:
             break
         path.append(face := found)
     return path
 
 
-def _step(picture: Picture, face: Face) -> Face | None:
+def _step(picture: Pixels, face: Face) -> Face | None:
     """Find a neighbouring frame's face, and look further afield in case the child jerked."""
     if (found := refind(picture, face)) or not face.has_been_clear:
         return found
@@ -112,7 +114,7 @@ def _interpolate(start: Face, end: Face, share: float) -> Face:
 
 def _follow_backward(face: Face, held: deque[Seen]) -> None:
     for frame, faces in reversed(held):
-        earlier = _step(frame.picture, face)
+        earlier = _step(Colours(frame), face)
         if earlier is None or any(other.is_at(earlier.region) for other in faces):
             return
         faces.append(face := earlier)

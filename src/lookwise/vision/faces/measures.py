@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lookwise.codes.arrays import Array, Floats, Picture
+from lookwise.codes.arrays import Array, Floats, Pixels
 from lookwise.vision.crops import Square
 from lookwise.vision.faces.appearance import judge_appearance
 from lookwise.vision.faces.finding import Face
@@ -65,7 +65,7 @@ def _level_shapes(points: Floats, eye_span: Floats, roll: Floats) -> Array:
     return np.array([x * cos + y * sin, y * cos - x * sin, z]).T
 
 
-def cut_eyes(grey: Picture, mesh: Mesh) -> Array:
+def cut_eyes(grey: Pixels, mesh: Mesh) -> Array:
     """Give both eyes, level, each with its nose side to the right."""
     height, width = EYE_CROP
     top = (width - height) // 2

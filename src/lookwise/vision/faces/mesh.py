@@ -7,7 +7,7 @@ from functools import cache, cached_property
 import cv2
 import numpy as np
 
-from lookwise.codes.arrays import Floats, Picture
+from lookwise.codes.arrays import Floats, Picture, Pixels
 from lookwise.vision.crops import Square
 from lookwise.vision.detection import Detection
 from lookwise.vision.networks import load_network
@@ -95,7 +95,7 @@ def brighten(crop: Picture, brightness: float) -> Picture:
     return crop if gain <= 1 else np.asarray(cv2.convertScaleAbs(crop, alpha=gain), np.uint8)
 
 
-def fit_mesh(picture: Picture, region: Square) -> Mesh:
+def fit_mesh(picture: Pixels, region: Square) -> Mesh:
     network = load_network(NETWORK)
     size = network.size
     crop = region.cut(picture, size, cv2.BORDER_REPLICATE)

@@ -1,6 +1,7 @@
 """Every face of every frame, measured for the observation store."""
 
 import math
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -9,8 +10,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from lookwise.codes.arrays import Array, Picture
+from lookwise.codes.arrays import Array, Pixels
+from lookwise.codes.boxes import Box
 from lookwise.media.frames import Frame
+from lookwise.media.windows import Colours, Greys, cropped
 from lookwise.results.files import sha256_of
 from lookwise.vision.detection import FAR_FACES, NEAR_FACES
 from lookwise.vision.faces import appearance, gaze_network
@@ -18,10 +21,11 @@ from lookwise.vision.faces import mesh as face_mesh
 from lookwise.vision.faces.finding import Face, find_in_still, refind
 from lookwise.vision.faces.following import Seen, follow_faces
 from lookwise.vision.faces.measures import cut_eyes, read_faces
+from lookwise.vision.faces.tiles import views_around
 from lookwise.vision.networks import HASHES
 from lookwise.vision.watching import Row, Sighting
 
-_VERSION = 4  # raise it with any change to how faces are found or measured
+_VERSION = 5  # raise it with any change to how faces are found or measured
 _BATCH_FRAMES, _BATCH_PIXELS = 32, 16_000_000
 _SAME_GAZE_DEG, _SAME_GAZE_SDS = 4.0, 0.7
 _SAME_OPENNESS, _SAME_CHANCE = 0.15, 0.15
@@ -42,27 +46,52 @@ class FaceObserver:
     stills: bool = False
     skipping: bool = True
     """False fits the mesh in every frame, to check what skipping costs."""
+    crop: Box | None = None
+    """The only part of the picture that is seen. Boxes are stored in pixels of the whole."""
+    focus: tuple[float, float] | None = None
+    """A point around which to search more closely."""
 
     @property
     def signature(self) -> dict[str, Any]:
         return {"faces": _VERSION, **asdict(self), "models": face_models()}
 
     def watch(self, frames: Iterable[Frame]) -> Iterator[Sighting]:
-        alone = ((frame, find_in_still(frame.picture)) for frame in frames)
+        return self._watch(frames, self.focus) if self.crop is None else self._watch_part(frames)
+
+    def _watch_part(self, frames: Iterable[Frame]) -> Iterator[Sighting]:
+        crop, sizes = self.crop, deque[tuple[int, ...]]()
+        assert crop is not None
+
+        def parts() -> Iterator[Frame]:
+            for frame in frames:
+                sizes.append(Colours(frame).shape[::-1])
+                yield cropped(frame, crop)
+
+        focus = self.focus and (self.focus[0] - crop.x, self.focus[1] - crop.y)
+        corner = np.array([crop.x, crop.y, 0, 0], np.float32)
+        for seen in self._watch(parts(), focus):
+            rows = [{**row, "box": np.add(corner, row["box"])} for row in seen.candidates]
+            yield Sighting({**seen.frame, "size": sizes.popleft(), "view": crop}, rows)
+
+    def _watch(
+        self, frames: Iterable[Frame], focus: tuple[float, float] | None
+    ) -> Iterator[Sighting]:
+        close_views = views_around(focus)
+        alone = ((frame, find_in_still(frame.picture, close_views)) for frame in frames)
         rows: dict[Face, _Row] = {}
-        before: Picture | None = None
-        for batch in _batches(alone if self.stills else follow_faces(frames)):
+        before: Pixels | None = None
+        for batch in _batches(alone if self.stills else follow_faces(frames, close_views)):
             rows |= _estimate([pair for view in batch for pair in view.eyes.items()])
             refitted = []
             for view in batch:
                 for place, face in enumerate(view.faces):
                     if face is not None and face.between and not self._holds(face, rows):
-                        view.faces[place] = fitted = refind(view.frame.picture, face)
+                        view.faces[place] = fitted = refind(Colours(view.frame), face)
                         if fitted is not None:
-                            refitted.append((fitted, cut_eyes(view.frame.grey, fitted.mesh)))
+                            refitted.append((fitted, cut_eyes(Greys(view.frame), fitted.mesh)))
             rows |= _estimate(refitted)
             for view in batch:
-                faces, grey = filter(None, view.faces), view.frame.grey
+                faces, grey = filter(None, view.faces), Greys(view.frame)
                 own = [self.row(view.frame, face, rows[face]) for face in faces]
                 yield Sighting(view.facts, [row | _change(row["box"], before, grey) for row in own])
                 before = grey
@@ -82,9 +111,9 @@ class _View:
     """A frame with its faces, and all that is needed of its pixels unless a face is refitted."""
 
     def __init__(self, frame: Frame, faces: Sequence[Face]) -> None:
-        grey = frame.grey
-        sampled = cv2.resize(grey, (128, 96), interpolation=cv2.INTER_NEAREST)
-        thumbnail = cv2.resize(sampled, (16, 12), interpolation=cv2.INTER_AREA)
+        grey = Greys(frame)
+        step = max(grey.shape[1] // 128, 1)
+        thumbnail = cv2.resize(grey[::step, ::step], (16, 12), interpolation=cv2.INTER_AREA)
         self.frame = frame
         self.facts: Row = {"size": grey.shape[::-1], "thumbnail": thumbnail}
         self.faces: list[Face | None] = list(faces)
@@ -113,13 +142,15 @@ def _estimate(faces_and_eyes: Sequence[tuple[Face, Array]]) -> dict[Face, _Row]:
     return dict(zip(faces, rows, strict=True))
 
 
-def _change(box: Array, before: Picture | None, now: Picture) -> _Row:
+def _change(box: Array, before: Pixels | None, now: Pixels) -> _Row:
     """Give the most that a pixel of a face changed since the frame before, or -1 if unknown."""
     left, top, width, height = map(round, box.tolist())
-    place = np.s_[max(top, 0) : max(top + height, 0), max(left, 0) : max(left + width, 0)]
+    rows = slice(max(top, 0), min(top + height, now.shape[0]))
+    columns = slice(max(left, 0), min(left + width, now.shape[1]))
+    in_view = rows.start < rows.stop and columns.start < columns.stop
     most = -1.0
-    if before is not None and before.shape == now.shape and now[place].size:
-        most = cv2.norm(before[place], now[place], cv2.NORM_INF)
+    if before is not None and before.shape == now.shape and in_view:
+        most = cv2.norm(before[rows, columns], now[rows, columns], cv2.NORM_INF)
     return {"change": np.array(most, np.int16)}
 
 

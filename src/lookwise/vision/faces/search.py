@@ -9,15 +9,18 @@ import numpy as np
 
 from lookwise.codes.arrays import Picture
 from lookwise.media.frames import Frame
+from lookwise.vision.crops import Square
 from lookwise.vision.faces.finding import (
     HARD_SEARCHES,
     Face,
     distinct,
     refind,
     search,
+    search_closely,
     search_harder,
 )
 from lookwise.vision.faces.measures import cut_eyes, read_faces
+from lookwise.vision.faces.tiles import TileRota
 
 _ROUTINE_MS, _URGENT_MS = 1000, 250
 _REMEMBER_LOST_MS = 5000
@@ -29,7 +32,8 @@ _STILL_SHARE = 0.08  # of a patch's own mean level
 class FaceSearch:
     """Searches one chunk's frames, in their order."""
 
-    def __init__(self) -> None:
+    def __init__(self, close_views: Sequence[Square] = ()) -> None:
+        self._close_views, self._tiles = close_views, TileRota()
         self.searched_ms = -math.inf
         self._searches = 0
         self._lost: list[tuple[float, Face]] = []
@@ -59,6 +63,8 @@ class FaceSearch:
         clutter = [face for face, _ in self._clutter]
         faces = distinct([*faces, *(refind(picture, old) for _, old in self._lost)])
         faces = distinct(faces + search(picture, faces + clutter, near=_nobody_among(faces)))
+        views = [*self._close_views, *self._tiles.due(picture)]
+        faces = distinct(faces + search_closely(picture, faces + clutter, views))
         # A parent in clear view must not end the search for a child in the shadows.
         if _nobody_among(faces) or self._searches % 4 == 0:
             kind = self._searches % HARD_SEARCHES
