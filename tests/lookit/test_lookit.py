@@ -9,7 +9,7 @@ from lookit.downloads import RESPONSES, SAMPLE, VIDEOS, sample_entries, write_cs
 from manual import commands_of
 
 from lookwise.analysis.measure import measure
-from lookwise.errors import UsageError
+from lookwise.errors import InputError, UsageError
 from lookwise.lookit.run import code_lookit
 from lookwise.report.children import exclusion_steps
 from lookwise.report.contents import read_contents
@@ -216,6 +216,16 @@ def test_a_bad_zip_entry_fails_alone_and_stays_in_the_folder(tmp_path, cli):
 def test_half_a_download_is_refused(tmp_path, cli, inputs, message):
     run = cli("lookit", *inputs, "-o", tmp_path)
     assert run.exit_code == 2 and message in run.output
+
+
+def test_a_labs_own_peekbank_tables_in_a_study_are_never_removed(out):
+    (out / "peekbank").mkdir()
+    (out / "peekbank/subjects.csv").write_text("ours", encoding="utf-8")
+    entries = sample_entries()
+    entries[0]["response"]["withdrawn"] = True
+    with pytest.raises(InputError, match=r"subjects\.csv: it is not from an earlier lookit"):
+        rerun(out, entries)
+    assert (out / "peekbank/subjects.csv").is_file() and not (out / FIRST).exists()
 
 
 def test_a_labs_own_trials_are_never_replaced(tmp_path):

@@ -103,10 +103,11 @@ def test_longer_sound_is_no_damage(tmp_path):
     assert not index_video(write_clip(tmp_path / "a.mkv", numbered(25), sound_s=4)).warnings
 
 
-@pytest.mark.parametrize("name", ["a.mts", "a.ts"])
-def test_a_cut_off_transport_stream_is_noticed(tmp_path, name):
-    path = write(tmp_path / name, numbered(100))
-    path.write_bytes(path.read_bytes()[: 2**14])
+@pytest.mark.parametrize("name", ["a.mts", "a.ts", "a.mpg", "a.vob"])
+def test_a_cut_off_mpeg_stream_is_noticed(tmp_path, name):
+    path = write(tmp_path / name, numbered(300), codec="mpeg2video")
+    assert not index_video(path).warnings
+    path.write_bytes(path.read_bytes()[:15_000])
     assert number_of(next(read_frames(path)).picture) == 0
     assert "cut short" in index_video(path).warnings[0]
 

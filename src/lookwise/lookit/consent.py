@@ -40,7 +40,7 @@ def apply_consent(
     )
     leaving = responses_in(folder) & reasons.keys()
     if leaving:
-        for name in (*study.tables, REPORT):
+        for name in {*study.tables, REPORT} - set(study.others_files()):
             (folder / name).unlink(missing_ok=True)
     study.write_record(record.but(fingerprint="") if leaving else record)
     for uuid in leaving:

@@ -44,6 +44,9 @@ def tabulate_study(
     study: Study[LookitRecord], record: LookitRecord
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """Write the tables, exports and report. Give the trials, responses, skips and children."""
+    if others := study.others_files():
+        cause = "it is not from an earlier lookit, and would be replaced"
+        raise InputError(study.folder / others[0], cause, "Move it")
     responses = _responses(study.folder, record)
     with study.writing(_sources(responses)) as draft:
         placed = {

@@ -11,6 +11,7 @@ from lookwise.results.zipped import open_input, size_of
 _SHORTFALL_MS = 1000
 _BLOCK_HEADER = 4  # Matroska's track number, time and flags, which a packet's size leaves out
 _GIF_TRAILER = b";"
+_START_CODE, _LONGEST_PACK = b"\0\0\1", 2**17
 _TRANSPORT_PACKETS = (188, 192, 204)  # plain, a camcorder's, and with error correction
 
 
@@ -35,6 +36,8 @@ def is_cut_short(
         return _GIF_TRAILER not in _bytes_from(path, -1, os.SEEK_END)
     if kind == "mpegts":  # it states no length, and is made of packets of one size
         return all((size_of(path) or 0) % size for size in _TRANSPORT_PACKETS)
+    if kind == "mpeg":
+        return _ends_inside_a_pack(_bytes_from(path, max((size_of(path) or 0) - _LONGEST_PACK, 0)))
     if container.duration is None:  # a browser's recording
         tail = _bytes_from(path, read_to + _BLOCK_HEADER) if kind.startswith("matroska") else b""
         return _ends_inside_an_element(tail)
@@ -47,6 +50,18 @@ def _bytes_from(path: Path, position: int, whence: int = os.SEEK_SET) -> bytes:
     with open_input(path) as file:
         file.seek(position, whence)
         return file.read()
+
+
+def _ends_inside_a_pack(data: bytes) -> bool:
+    """Step over the last pack of an MPEG program stream: a header, and packets with a length."""
+    if (place := data.rfind(_START_CODE + b"\xba")) < 0:
+        return False
+    header = data[place : place + 14].ljust(14, b"\0")
+    is_mpeg_2 = header[4] >> 6 == 1
+    place += 14 + header[13] % 8 if is_mpeg_2 else 12
+    while data[place : place + 3] == _START_CODE and data[place + 3 : place + 4] > b"\xba":
+        place += 6 + int.from_bytes(data[place + 4 : place + 6])
+    return place > len(data)
 
 
 def _ends_inside_an_element(data: bytes) -> bool:

@@ -131,6 +131,12 @@ class Study(Generic[Kind]):
         written = [name for name, file in EXPORTS.items() if (self.folder / file).is_file()]
         return record.but(exports=written)  # 0.2.0 did not record them
 
+    def others_files(self) -> list[str]:
+        """Give the files that a lab put where only later versions than 0.2.0 write tables."""
+        added = (name for name in self.tables if name.startswith(("children", f"{PEEKBANK}/")))
+        ours = self.record().files
+        return [name for name in added if name not in ours and (self.folder / name).exists()]
+
     def write_record(self, record: Kind) -> None:
         record = record.but(format_version=FORMAT_VERSION, command=self.command)
         files.write_json(record.model_dump(mode="json"), self.record_file)
