@@ -1,8 +1,8 @@
 """Finding spoken stimuli in noisy recordings. All of it is synthetic, and needs espeak-ng.
 
-python -m benchmarks.trials_sounds FOLDER [--minutes 60] [--seed 4]
+python -m benchmarks.trials_sounds FOLDER [--minutes 60] [--seed 5]
 
-Seeds 0 to 3 set the thresholds.
+Seeds 0 to 4 set the thresholds.
 """
 
 import argparse
@@ -149,7 +149,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--minutes", type=float, default=60)
-    parser.add_argument("--seed", type=int, default=4)
+    parser.add_argument("--seed", type=int, default=5)
     given = parser.parse_args()
     truth, began, rows = make(given.folder, given.minutes, given.seed), time.process_time(), {}
     sounds, _ = load_sounds(given.folder / "sounds")

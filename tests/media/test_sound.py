@@ -9,7 +9,7 @@ import videos
 
 from lookwise.errors import InputError
 from lookwise.media.overlay import write_overlay
-from lookwise.media.sound import read_sound
+from lookwise.media.sound import read_sound, stream_joined
 from lookwise.results.recordings import Recording
 
 KINDS = {"a.mp4": "aac", "a.webm": "libopus", "a.mov": "pcm_s16le"}
@@ -59,3 +59,11 @@ def test_an_overlay_keeps_the_sound_in_step(tmp_path):
     path = sounds.write(tmp_path / "a.webm", sounds.beep_at(2000), codec="libopus", video_at_ms=400)
     overlay = write_overlay(Recording(path, "a", tmp_path), lambda *_: None, lambda: None)
     assert beep_ms(overlay) == pytest.approx(beep_ms(path), abs=2)
+
+
+def test_joined_files_each_sound_from_their_own_start(tmp_path):
+    mute = videos.write(tmp_path / "mute.mp4", videos.numbered(3))
+    path = sounds.write(tmp_path / "a.mp4", sounds.beep_at(500), video_at_ms=0)
+    samples = np.concatenate([*stream_joined([mute, path, path], [0, 1500, 3500], 8000)])
+    loud_ms = np.flatnonzero(np.abs(samples) > 0.2) / 8
+    assert loud_ms[np.diff(loud_ms, prepend=0) > 100] == pytest.approx([2000, 4000], abs=2)

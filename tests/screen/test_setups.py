@@ -63,6 +63,10 @@ def test_wide_sides_are_sides_but_one_wide_place_is_not():
     assert code([(28, -5), (-28, -5)] * 2)[0]["look"].tolist() == ["left", "right"] * 2
     looks = code([(11, -9), (33, -5), (-11, -9), (33, -5)])[0]["look"]
     assert looks.tolist() == ["left", "away", "right", "away"]
+    lopsided = code([(-15, -15), (32, -7), (32, -7), (4, -13)])[1]
+    assert lopsided.coder.screen.side_deg < 16
+    restless = [(10, -9), (30, -3), (33, -9), (-10, -9), (-29, -4), (-33, 0)]
+    assert code(restless)[0]["look"].tolist() == ["left", "away", "away", "right", "away", "away"]
 
 
 @pytest.mark.parametrize("side", [9, 15])

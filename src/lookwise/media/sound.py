@@ -1,6 +1,6 @@
 """A file's sound as one channel of samples, on the clock of its first video frame."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -53,8 +53,7 @@ def stream_sound(path: Path, rate: int) -> Iterator[Floats]:
                 raise InputError(path, cause, "Cut it into shorter files")
             if position and abs(late) <= _JITTER_S * rate:
                 late = 0
-            for start in range(0, late, rate):
-                yield np.zeros(min(rate, late - start), np.float32)
+            yield from _silence(late, rate)
             if len(kept := samples[max(-late, 0) :]):
                 yield kept
             position += max(late, 0) + len(kept)
@@ -83,6 +82,24 @@ def read_stretch(path: Path, rate: int, onset_ms: float, offset_ms: float) -> Fl
             samples[max(position, 0) :][: len(kept)] = kept
             position += len(block)
     return samples
+
+
+def stream_joined(paths: Sequence[Path], starts_ms: Sequence[float], rate: int) -> Iterator[Floats]:
+    """Yield the sound of files that play one after the other, each from its own start."""
+    position = 0
+    for path, start_ms, end_ms in zip(paths, starts_ms, [*starts_ms[1:], None], strict=True):
+        begins = round(start_ms * rate / 1000)
+        end = None if end_ms is None else round(end_ms * rate / 1000)
+        for samples in stream_sound(path, rate):
+            yield from _silence(begins - position, rate)
+            position = max(position, begins)
+            if len(kept := samples if end is None else samples[: end - position]):
+                yield kept
+            position += len(kept)
+
+
+def _silence(length: int, rate: int) -> Iterator[Floats]:
+    return (np.zeros(min(rate, length - start), np.float32) for start in range(0, length, rate))
 
 
 def _open(path: Path) -> InputContainer:

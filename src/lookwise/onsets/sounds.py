@@ -24,6 +24,8 @@ _DRIFT = RATE // 20  # two sound cards' clocks part, and a browser's sound skips
 _ECHOES = range(RATE // 100, RATE * 3 // 10)
 _HIDDEN_ARRIVAL = 0.25  # talking may leave the sound this share of the evidence of its echo
 _EVIDENCE, _SHARE_OF_PERFECT = 75.0, 0.5
+# Talk can resemble a sound up to this evidence, so such a one must be about as clear as the others.
+_PLAIN_EVIDENCE, _SHARE_OF_USUAL = 150.0, 0.4
 _MOST_SHORTFALL = 2.0
 # Less is forgiven of a faint sound, and where others fit nearly as well: it may be their shared
 # opening that was heard. A clear lead is this share of the evidence.
@@ -39,8 +41,13 @@ class Sound:
     samples: Floats
     parts: tuple[slice, ...]
     """Its audible stretches, of a few seconds each."""
-    needed: tuple[float, ...]
-    """The evidence at which each part counts as heard."""
+    perfect: tuple[float, ...]
+    """The evidence of each part in a flawless recording."""
+
+    @property
+    def needed(self) -> list[float]:
+        """The evidence at which each part counts as heard."""
+        return [min(_EVIDENCE, _SHARE_OF_PERFECT * most) for most in self.perfect]
 
     @classmethod
     def of(cls, name: str, samples: Floats) -> "Sound | None":
@@ -53,8 +60,7 @@ class Sound:
         edges = np.linspace(first, last, math.ceil((last - first) / _PART) + 1).astype(int).tolist()
         parts = [slice(a, b) for a, b in pairwise(edges) if ((a <= audible) & (audible < b)).any()]
         perfect = [compare(samples, samples[part], part.start).evidence for part in parts]
-        needed = [min(_EVIDENCE, _SHARE_OF_PERFECT * most) for most in perfect]
-        return cls(name, samples, (*parts,), (*needed,))
+        return cls(name, samples, (*parts,), (*perfect,))
 
 
 @dataclass(frozen=True)
@@ -70,6 +76,10 @@ class _Playing:
     shortfall: float
     """Of its first part."""
     evidence: float
+
+    @property
+    def clarity(self) -> float:
+        return self.evidence / sum(self.sound.perfect)
 
 
 def load_sounds(places: Inputs) -> tuple[list[Sound], list[str]]:
@@ -108,14 +118,20 @@ def find_sounds(video: Path, sounds: Sequence[Sound]) -> Found:
 def find_in_samples(recording: Floats, sounds: Sequence[Sound]) -> Found:
     heads = [sound.samples[sound.parts[0]] for sound in sounds]
     tested = (_follow(recording, sounds[which], at) for which, at in search(recording, heads))
-    shown, notes = [], []
-    for best, *rivals in _contests(list(filter(None, tested))):
+    contests, shown, notes = _contests(list(filter(None, tested))), [], []
+    plain = [best.clarity for best, *_ in contests if best.evidence > _PLAIN_EVIDENCE]
+    least_clarity = _SHARE_OF_USUAL * np.median(plain or [0])
+    for best, *rivals in contests:
         others = [rival for rival in rivals if rival.sound is not best.sound]
         lead = best.evidence - max((other.evidence for other in others), default=0)
         onset_ms = _before_echo(recording, best) * 1000 / RATE
         is_clear = lead > _CLEAR_LEAD * best.evidence and best.evidence > 1.6 * best.sound.needed[0]
+        if best.evidence <= _PLAIN_EVIDENCE and best.clarity < least_clarity:
+            what = f"is like {best.sound.name}, but far fainter than the others"
+            notes.append(f"The sound at {clock(onset_ms)} {what}, and is left out.")
+            continue
         if best.shortfall > (_MOST_SHORTFALL if is_clear else _SHORTFALL_IF_UNCLEAR):
-            if best.evidence > 2 * _EVIDENCE:
+            if best.evidence > _PLAIN_EVIDENCE:
                 what = f"is only partly like {best.sound.name}"
                 notes.append(f"The sound at {clock(onset_ms)} {what}, and is left out.")
             continue

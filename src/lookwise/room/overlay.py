@@ -12,7 +12,8 @@ import numpy as np
 
 from lookwise.codes.arrays import Array, Floats, Picture
 from lookwise.media.frames import read_frames
-from lookwise.media.overlay import Colour, draw_text, write_overlay, write_video
+from lookwise.media.overlay import SOUND_RATE, Colour, draw_text, write_overlay, write_video
+from lookwise.media.sound import stream_joined
 from lookwise.parallel.batch import Work
 from lookwise.results.recordings import Recording
 from lookwise.results.result import OVERLAY
@@ -54,7 +55,9 @@ class Drawing:
             (self.people.frames.time_ms[n], self._draw(n, next(bodies), frame.picture.copy(), 1))
             for n, frame in frames
         )
-        return write_video(drawn, self.recording.file(f"{OVERLAY}.mp4"))
+        starts_ms = [part.start_ms for part in self.people.source.parts or [self.people.source]]
+        sound = stream_joined(paths, starts_ms, SOUND_RATE)
+        return write_video(drawn, self.recording.file(f"{OVERLAY}.mp4"), sound)
 
     def write_skeletons(self, name: str) -> Path:
         """Draw from the stored keypoints alone, so that no pixel of the room can get in."""

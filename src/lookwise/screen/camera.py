@@ -24,6 +24,9 @@ _USUAL_DISTANCE_CM, _USUAL_DISTANCE_IN_WIDTHS = 55.0, 1.1
 # In log likelihood: what another setup must gain to be taken, and to be suggested.
 _TAKEN, _SUGGESTED = 1.0, 2.0
 _LEAST_VISIT_MS = 400
+_ON_A_SIDE, _BETWEEN = 0.4, (0.2, 0.6)  # in sides: from a monitor's middle, and from the centre
+_MOST_OFF_CENTRE = 0.15  # in sides
+_MOST_BETWEEN = 0.25  # of the time at the monitors
 
 
 def prior_for(
@@ -60,13 +63,16 @@ def fit_unknown_camera(
 ) -> tuple[Prior, Screen]:
     """Give the usual prior and its fit, or those of two monitors if the gaze plainly shows them.
 
-    Looks far out to one side alone may be at a parent, so both sides must have been visited.
+    Looks far out to one side alone may be at a parent, so both sides must have been visited, about
+    equally far out, with few looks where a laptop's stimuli would be.
     """
     screen, wide_prior = fit(usual), prior_for("between")
     if screen.layout != "single":
         wide = fit(wide_prior)
-        is_wider = wide.side_deg > 1.5 * usual.side_deg
-        if is_wider and wide.evidence > screen.evidence + _TAKEN and _both_visited(tracks, wide):
+        is_likelier = (
+            wide.side_deg > 1.5 * usual.side_deg and wide.evidence > screen.evidence + _TAKEN
+        )
+        if is_likelier and _shows_two_monitors(tracks, wide):
             return wide_prior, wide
     return usual, screen
 
@@ -81,10 +87,15 @@ def better_camera(screen: Screen, fit: Callable[[Prior], Screen], mirrored: bool
     return best if evidence[best] > screen.evidence + _SUGGESTED else None
 
 
-def _both_visited(tracks: Sequence[FaceTrack], screen: Screen) -> bool:
-    visited_ms = np.zeros(2)
+def _shows_two_monitors(tracks: Sequence[FaceTrack], screen: Screen) -> bool:
+    if abs(screen.boundary_deg) > _MOST_OFF_CENTRE * screen.side_deg:
+        return False
+    spent_ms = np.zeros(3)
     for track in tracks:
-        x, y = screen.points(track)[0].T
-        near = np.abs(x[:, None] - (-0.6, 0.6)) < 0.25
-        visited_ms += ((frame_offsets(track.time_ms) - track.time_ms) * (np.abs(y) < 1.5)) @ near
-    return bool(visited_ms.min() >= _LEAST_VISIT_MS)
+        across, up = (screen.aim(track)[0] - (screen.boundary_deg, screen.pitch_deg)).T
+        across, up = across / screen.side_deg, up / screen.side_deg
+        between = (np.abs(across) > _BETWEEN[0]) & (np.abs(across) < _BETWEEN[1])
+        places = [np.abs(across + 1) < _ON_A_SIDE, np.abs(across - 1) < _ON_A_SIDE, between]
+        spent_ms += places @ ((frame_offsets(track.time_ms) - track.time_ms) * (np.abs(up) < 0.7))
+    *sides_ms, between_ms = spent_ms
+    return bool(min(sides_ms) >= _LEAST_VISIT_MS and between_ms < _MOST_BETWEEN * sum(sides_ms))

@@ -20,6 +20,7 @@ _UNUSUAL_SCREEN = "the screen seems to be of an unusual size, or off centre"
 _OTHER_CAMERA = "the gaze better fits a camera at the screen's {0}: if so, give --camera {0}"
 _TAKEN_AS_WIDE = "the sides were taken to be far apart: if they are, give --camera between"
 _UNSURE_PLACE = "the screen's place is unsure: give its size and distance, or --calibration"
+_NO_TARGETS = "the calibration file has no target for it"
 _MOST_UNSURE = 0.35  # the boundary's standard error, in sides
 
 
@@ -73,7 +74,8 @@ class Fitter:
         if any(targets):
             screen, doubts = fixations.fit(coder.screen, mirroring)
             return Fit(replace(coder, screen=screen), mirroring, known, doubts)
-        return Fit(coder, mirroring, known, self._doubts(coder, mirroring, known))
+        doubts = [_NO_TARGETS] if self._settings.calibration else []
+        return Fit(coder, mirroring, known, doubts + self._doubts(coder, mirroring, known))
 
     def _coder(self, mirroring: Mirroring, known: list[Ints] | None = None) -> Coder:
         model = self._model.in_a_mirror() if mirroring.mirrored else self._model

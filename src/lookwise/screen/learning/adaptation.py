@@ -19,7 +19,7 @@ from lookwise.screen.time_model import normalised
 from lookwise.screen.track import FaceTrack
 
 ANY_SCREEN = Prior(boundary_sd_deg=7.0, log_side_sd=0.35, pitch_sd_deg=10.0)
-"""Wide enough for a camera beside or below the screen, which only labels can reveal."""
+"""Wide enough for a camera beside or below the screen, where `--camera` did not say so."""
 FIXATION_MS = 400
 
 _LEAST_GAIN = 1.0  # in log likelihood, over independent fixations
