@@ -44,7 +44,7 @@ class Tracklet:
     """The time in clear view."""
     standing: float
     """Log odds, from its place, size and liveliness alone, that it is the participant."""
-    off_centre: float
+    off_centre: float = 0.0
     """How far it usually is from where a sitter's face would be, as a share of the picture."""
 
     @property
