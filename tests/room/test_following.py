@@ -123,6 +123,14 @@ def test_a_small_doubtful_head_on_someones_foot_is_no_second_person(score, width
     assert is_among(foot, [person]) == is_part
 
 
+def test_a_doubtful_head_on_someones_body_is_no_second_person():
+    person = body_at(100)
+    keypoints = person.keypoints.copy()
+    keypoints[:5, 0] -= 30
+    assert is_among(Body(keypoints, 0.6, person.region), [person])
+    assert not is_among(Body(body_at(160).keypoints, 0.6, person.region), [person])
+
+
 def test_a_change_of_light_starts_no_search():
     estimator = RedFigure()
     noses([room(light=30 * (n % 50 > 25)) for n in range(260)], estimator)

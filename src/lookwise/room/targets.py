@@ -27,6 +27,7 @@ _MOST_PEOPLE_PRIOR = 5.0  # so that a crowd does not leave no room for anything 
 _HANDS_PRIOR, _OTHERS_HANDS_PRIOR, _CAMERA_PRIOR = 0.8, 0.1, 0.06
 _IDLE_HANDS, _LOST_PERSON = 0.1, 0.3  # factors on those priors
 _HANGING_M = 0.8  # from the head to hands that hang down
+_NEAR_M, _NEARNESS = 1.2, 1.5
 _HEAD_RADIUS_M, _HANDS_RADIUS_M = 0.12, 0.13
 _HIDING_BLUR = 0.2  # in radians: two heads' directions are not known better
 _TRIANGULATED_DOUBT = 0.15
@@ -128,12 +129,17 @@ class Scene:
             doubt[are_exact] = _TRIANGULATED_DOUBT
 
         place, distance = figures.place[others], self.distance[others]
+        lines = lookers.lines(place, distance)
+        # People look at who is near more than at who is far.
+        apart = np.maximum(np.linalg.norm(lines, axis=-1), _NEAR_M)
+        nearest = np.where(prior > 0, apart, np.inf).min(axis=1, keepdims=True, initial=np.inf)
+        prior *= np.minimum(nearest / apart, 1) ** _NEARNESS
         heads = prior * lookers.at_points(place, distance, doubt, _HEAD_RADIUS_M)
         has_hands = np.isfinite(figures.hands[others])
         held = np.where(has_hands, figures.hands[others], place)
         held_distance = distance + HEAD_M * figures.hands_depth[others]
         hands = has_hands * prior * lookers.at_points(held, held_distance, doubt, _HANDS_RADIUS_M)
-        in_sight = _in_sight(lookers.lines(place, distance), heads)
+        in_sight = _in_sight(lines, heads)
         return others, heads * in_sight, _OTHERS_HANDS_PRIOR * hands * in_sight
 
     def blocks(self, rows: Ints) -> Iterator[tuple[Ints, Ints, Floats]]:

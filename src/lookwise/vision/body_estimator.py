@@ -16,10 +16,10 @@ from lookwise.vision.crops import Square
 
 _SAME_HEAD = 0.75  # in head widths, as are the next two
 _ON_LIMB = 0.85
-_SAME_LEGS = 0.6
+_SAME_FLANK = 0.45
 _BEYOND_DOUBT = 0.72
 _LIMB_ENDS = [named.LEFT_WRIST, named.RIGHT_WRIST, named.LEFT_ANKLE, named.RIGHT_ANKLE]
-_LEGS = slice(named.LEFT_HIP, named.RIGHT_KNEE + 1)
+_FLANKS = np.array([named.LEFT_SHOULDER, named.LEFT_HIP, named.LEFT_KNEE]) + np.array([[0], [1]])
 
 
 class Crowded(LookwiseError):
@@ -52,16 +52,16 @@ class Body:
         return math.hypot(x - self.head.x, y - self.head.y) < widths * self.head.side
 
     def is_part_of(self, other: "Body") -> bool:
-        """Whether this is only another's hand or foot, or their legs under a second head."""
+        """Whether this is only another's hand or foot, or their body under a second head."""
         if self.score >= _BEYOND_DOUBT:
             return False
         ends, width = other.keypoints[_LIMB_ENDS], other.head.side
         apart = np.hypot(*(ends[ends[:, 2] > 0, :2] - (self.head.x, self.head.y)).T)
-        own, theirs = self.keypoints[_LEGS], other.keypoints[_LEGS]
-        shifts = np.hypot(*(own - theirs)[:, :2].T)
-        has_same_legs = theirs[:, 2].all() and shifts.mean() < _SAME_LEGS * width
+        shifts = self.keypoints[_FLANKS][:, None, :, :2] - other.keypoints[_FLANKS][..., :2]
+        is_near = np.linalg.norm(shifts, axis=-1).mean(axis=-1) < _SAME_FLANK * width
+        shares_flank = (is_near & other.keypoints[_FLANKS, 2].all(axis=1)).any()
         is_limb = (apart < _ON_LIMB * width).any() and self.head.side < width
-        return bool(is_limb or has_same_legs)
+        return bool(is_limb or shares_flank)
 
 
 @dataclass(frozen=True)

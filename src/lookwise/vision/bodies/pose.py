@@ -86,7 +86,7 @@ class PoseNetwork:
     @property
     def signature(self) -> Mapping[str, Any]:
         networks = (PEOPLE.network, FAR_FACES.network, _NETWORK)
-        return {"version": 4, "models": {name: HASHES[name] for name in networks}}
+        return {"version": 5, "models": {name: HASHES[name] for name in networks}}
 
     def find(self, picture: Picture, tiles: Iterable[Tile], known: Sequence[Body]) -> list[Body]:
         hits = sorted(

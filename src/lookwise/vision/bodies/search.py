@@ -90,14 +90,14 @@ class BodySearch:
         A curtain or a television moves all day, so a tile then rests for `rest_ms`.
         """
         grey = shot.grey(self._halvings)
-        stirred, self._before = changed(grey, self._before, self._halvings), grey
+        moved, self._before = changed(grey, self._before, self._halvings), grey
         free = self._free_of(bodies)
-        stirred &= free & self._free_of(self._bodies)
+        stirred = moved & free & self._free_of(self._bodies)
         joined = cv2.dilate(stirred.astype(np.uint8), np.ones((3, 3), np.uint8))
         _, things, boxes, _ = cv2.connectedComponentsWithStats(joined)
         heights = boxes[:, cv2.CC_STAT_HEIGHT].take(things.astype(int)) * 2**self._halvings
         self._searches += 1
-        due = self._close_up_of_walker(things, boxes) if bodies else []
+        due = self._close_up_of_walker(things, boxes, moved) if bodies else []
         for number, watched in enumerate(self._watched, self._searches):
             least = (_STIRRED_SIDE * watched.tile.side / 2**self._halvings) ** 2
             rested = shot.time_ms - watched.stirred_ms >= rest_ms
@@ -117,7 +117,7 @@ class BodySearch:
             due.append(replace(watched.tile, has_changed=partial(self._has_changed, new)))
         return due
 
-    def _close_up_of_walker(self, things: Array, boxes: Array) -> list[Tile]:
+    def _close_up_of_walker(self, things: Array, boxes: Array, moved: Bools) -> list[Tile]:
         """Give a tile on the top of the largest unknown thing that moves, if it is on its way.
 
         One search easily misses the back of someone who passes close to others.
@@ -132,7 +132,8 @@ class BodySearch:
         if abs(place - before) < width * scale / 8:  # a curtain or a television stays in its place
             return []
         self._walker, side = place, max(2.5 * width * scale, things.shape[1] * scale / 3.5)
-        return [Tile(place.real, place.imag + side / 4, side)]
+        has_changed = partial(self._has_changed, moved)  # their head may be before a known body
+        return [Tile(place.real, place.imag + side / 8, side, has_changed=has_changed)]
 
     def _has_changed(self, new: Bools, head: Square) -> bool:
         around = new[self._window(head, 0.75)]
