@@ -17,7 +17,9 @@ from lookwise.media.sound import stream_joined
 from lookwise.parallel.batch import Work
 from lookwise.results.recordings import Recording
 from lookwise.results.result import OVERLAY
+from lookwise.room.body_network import LYING, POSTURES
 from lookwise.room.coding import Coded
+from lookwise.room.looks import EYES_SHUT, LOST, STILL
 from lookwise.room.people import OWN_SOURCE, People
 from lookwise.room.regions import MISSING, Region
 from lookwise.vision.body_points import BONES, head_width
@@ -29,7 +31,9 @@ _BLANK_PX = 960
 _STILL_MS = 1000
 _SUBPIXEL_BITS = 3
 _SMOOTH = (cv2.LINE_AA, _SUBPIXEL_BITS)
-_DRAWN = ("head_x", "head_y", "gaze_x", "gaze_y", "cone90_deg", "person", "target", "still")
+_DRAWN = ["head_x", "head_y", "gaze_x", "gaze_y", "cone90_deg", "person", "target"]
+_NOTES = (LOST, EYES_SHUT, STILL, POSTURES[LYING])
+_LEAST_ARROW = 0.15  # of the length that it has across the line of sight
 
 
 @dataclass(frozen=True)
@@ -104,7 +108,16 @@ class Drawing:
 
     @cached_property
     def _columns(self) -> list[Array]:
-        return [self.coded.gaze[name].to_numpy() for name in _DRAWN]
+        gaze, figures = self.coded.gaze, self.coded.scene.figures
+        states = [
+            ~figures.seen,
+            self.coded.scene.eyes_shut,
+            self.coded.still,
+            figures.posture == LYING,
+        ]
+        notes = np.select(states, [np.array(f" ({note})", object) for note in _NOTES], "")
+        in_plane = np.hypot(*figures.gaze[:, :2].T).clip(_LEAST_ARROW)
+        return [*(gaze[name].to_numpy() for name in _DRAWN), notes, in_plane]
 
     @cached_property
     def _colours(self) -> dict[str, Colour]:
@@ -113,7 +126,7 @@ class Drawing:
     def _draw(self, frame: int, bodies: Floats, picture: Picture, scale: float) -> Picture:
         longest = max(picture.shape[:2])
         thickness = max(1, round(longest / 400))
-        x, y, gaze_x, gaze_y, cones, people, targets, still = (
+        x, y, gaze_x, gaze_y, cones, people, targets, notes, in_plane = (
             column[self._rows(frame)] for column in self._columns
         )
         watched = dict(zip(targets, map(self._colours.get, people), strict=True))
@@ -126,10 +139,11 @@ class Drawing:
                 radius = _fixed(widths[row])[0]
                 cv2.circle(picture, _fixed(head), radius, looker, thickness, *_SMOOTH)
             if targets[row] != MISSING:
-                label += f" > {targets[row]}" + " (still)" * int(still[row])
+                label += f" > {targets[row]}"
+            label += notes[row]
             if np.isfinite(cones[row]):
                 length = np.clip(3 * widths[row], longest / 16, longest / 6)
-                reach = complex(gaze_x[row], gaze_y[row]) * length
+                reach = complex(gaze_x[row], gaze_y[row]) * length * in_plane[row]
                 _draw_gaze(picture, head, reach, float(cones[row]), colour, thickness)
             above = head.imag - widths[row] - max(16, longest / 40)
             draw_text(picture, label, (head.real - longest / 170 * len(label), above), colour)

@@ -24,11 +24,11 @@ LONGEST_BREAK_MS = 500
 _NONE_DENSITY = 0.1
 _PERSON_PRIOR = 1.0  # as a region's is
 _MOST_PEOPLE_PRIOR = 5.0  # so that a crowd does not leave no room for anything else
-_HANDS_PRIOR, _OTHERS_HANDS_PRIOR, _CAMERA_PRIOR = 0.8, 0.1, 0.06
-_IDLE_HANDS, _LOST_PERSON = 0.1, 0.3  # factors on those priors
+_HANDS_PRIOR, _OTHERS_HANDS_PRIOR, _CAMERA_PRIOR = 0.7, 0.1, 0.06
+_IDLE_HANDS, _LOST_PERSON, _BACK_OF_HEAD = 0.1, 0.3, 0.3  # factors on those priors
 _HANGING_M = 0.8  # from the head to hands that hang down
 _NEAR_M, _NEARNESS = 1.2, 1.5
-_HEAD_RADIUS_M, _HANDS_RADIUS_M = 0.12, 0.13
+_HEAD_RADIUS_M, _HANDS_RADIUS_M = 0.12, 0.07
 _HIDING_BLUR = 0.2  # in radians: two heads' directions are not known better
 _TRIANGULATED_DOUBT = 0.15
 _TOO_WIDE, _TOO_WIDE_SPREAD = np.radians([75, 10]).tolist()
@@ -130,10 +130,7 @@ class Scene:
 
         place, distance = figures.place[others], self.distance[others]
         lines = lookers.lines(place, distance)
-        # People look at who is near more than at who is far.
-        apart = np.maximum(np.linalg.norm(lines, axis=-1), _NEAR_M)
-        nearest = np.where(prior > 0, apart, np.inf).min(axis=1, keepdims=True, initial=np.inf)
-        prior *= np.minimum(nearest / apart, 1) ** _NEARNESS
+        prior *= _appeal(lines, figures.gaze[others], prior > 0)
         heads = prior * lookers.at_points(place, distance, doubt, _HEAD_RADIUS_M)
         has_hands = np.isfinite(figures.hands[others])
         held = np.where(has_hands, figures.hands[others], place)
@@ -159,6 +156,15 @@ def _at_own_hands(lookers: Lookers) -> Floats:
     are_idle = (own.posture == LYING) | ((own.posture == STANDING) & (length > _HANGING_M))
     prior = _HANDS_PRIOR * np.isfinite(own.hands) * np.where(are_idle, _IDLE_HANDS, 1)
     return np.asarray(prior * lookers.at_directions(towards, _HANDS_RADIUS_M / length))
+
+
+def _appeal(lines: Floats, gazes: Floats, is_there: Bools) -> Floats:
+    """Give factors up to 1: people look more at who is near, and less at the back of a head."""
+    apart = np.maximum(np.linalg.norm(lines, axis=-1), _NEAR_M)
+    nearest = np.where(is_there, apart, np.inf).min(axis=1, keepdims=True, initial=np.inf)
+    turned_away = np.nan_to_num((gazes * normalised(lines)).sum(axis=-1))
+    facing = np.interp(turned_away, (0.3, 0.8), (1, _BACK_OF_HEAD))
+    return np.asarray(np.minimum(nearest / apart, 1) ** _NEARNESS * facing)
 
 
 def _in_sight(lines: Floats, weights: Floats) -> Floats:
