@@ -1,5 +1,6 @@
 """What following skips, and what it must not."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -14,6 +15,7 @@ from lookwise.media.frames import Frame, read_frames
 from lookwise.media.index import Chunk
 from lookwise.vision import networks
 from lookwise.vision.bodies.following import BodyFollower
+from lookwise.vision.bodies.head_network import read_heads, settle_on_heads
 from lookwise.vision.bodies.motion import Shot
 from lookwise.vision.bodies.observer import BodyObserver
 from lookwise.vision.bodies.pose import PoseNetwork
@@ -173,6 +175,21 @@ def test_the_pose_network_gives_the_same_numbers_without_its_mask():
     pruned = networks.load_network(file.stem)(crop)
     for ours, theirs in zip(pruned, (points, flag, heat, world), strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-4)
+
+
+def test_the_head_network_finds_the_head_and_mirrors_and_turns_with_the_picture():
+    picture = next(read_frames(SAMPLES / "infant.mp4")).picture
+    (person,) = BodyFollower(PoseNetwork()).step(picture[::2, ::2], 0)
+    head = Square(2 * person.body.head.x, 2 * person.body.head.y, 2 * person.body.head.side)
+    (plain,) = read_heads(picture, [head])
+    (mirror,) = read_heads(picture[:, ::-1], [replace(head, x=picture.shape[1] - head.x)])
+    lying = Square(len(picture) - head.y, head.x, head.side, np.pi / 2)
+    (turned,) = read_heads(np.ascontiguousarray(np.rot90(picture, -1)), [lying])
+    assert plain.direction[2] < -0.8
+    np.testing.assert_allclose(mirror.direction * [-1, 1, 1], plain.direction, atol=0.02)
+    np.testing.assert_allclose(turned.direction[[1, 0, 2]] * [1, -1, 1], plain.direction, atol=0.02)
+    (settled,) = settle_on_heads(picture, [replace(head, x=head.x + 0.4 * head.side)], 2)
+    assert abs(settled.place.x - head.x) < 0.15 * head.side
 
 
 class Crowd:
