@@ -61,6 +61,12 @@ def test_someone_who_falls_out_of_sight_and_is_found_on_the_floor_is_one_person(
     assert gaze["posture"].tolist() == ["standing"] * 30 + ["lying"] * 70
 
 
+def test_someone_who_seems_to_lie_as_they_walk_out_is_not_whoever_comes_next(tmp_path):
+    out = [[standing(x=640 + 5 * n, y=200)] for n in range(28)] + [[lying(790, 200)]] * 2
+    gaze = coded(tmp_path, out + [[]] * 30 + [[standing(x=650, y=200)]] * 30).gaze
+    assert gaze["person"].tolist() == ["1"] * 30 + ["2"] * 30
+
+
 def test_a_lost_persons_place_can_be_taken_by_someone_who_walks_in(tmp_path):
     walk = [[standing(x=10 + 13 * n, y=200)] for n in range(30)]
     gaze = coded(tmp_path, [[MIDDLE]] * 30 + [[]] * 60 + walk + [[MIDDLE]] * 60).gaze

@@ -6,7 +6,7 @@ import numpy as np
 
 from lookwise.codes.arrays import Bools, Floats, Ints
 from lookwise.room.body_network import LYING, STANDING
-from lookwise.room.figures import Figures, own_clock, spread
+from lookwise.room.figures import Figures, nearby_mean, own_clock, spread
 from lookwise.room.regions import Size
 
 _BRIEF_MS = 2000
@@ -16,6 +16,7 @@ _PATIENCE_MS = np.array([300_000, 3_600_000, np.inf])
 """How long someone who was last seen standing, sitting or lying is taken to be still there."""
 _LEAST_SEEN_MS = 1500
 _UNMOVED_PATIENCE = 10  # times the time seen, for a figure that may be a coat on a chair
+_LYING_S = 1.5
 _TAKEN_OVER_MS = 2000
 # In head widths, or head widths a second.
 _EDGE, _WALKING, _MOVED = 1.0, 2.5, 2.0
@@ -29,8 +30,9 @@ class _Stretches:
     first: Ints
     last: Ints
     """Rows of the figures."""
+    begins_inside: Bools
     is_inside: Bools
-    """Whether it ends in the middle of the room."""
+    """Whether it begins, and ends, in the middle of the room."""
     patience_ms: Floats
 
 
@@ -44,8 +46,11 @@ def _stretches(figures: Figures, time_ms: Floats, person: Ints, size: Size) -> _
     walks = (end.posture == STANDING) & (
         walked > _WALKING * np.maximum(clock[ends] - clock[then], 0.5)
     )
-    # Someone who lies at the picture's edge has not gone out of it.
-    is_inside = _is_inside(end, size) | (end.posture == LYING)
+    # Someone who lies at the picture's edge has not gone out of it. But half a body that walks out
+    # can seem to lie for a moment.
+    lies = nearby_mean(figures.posture[order] == LYING, clock, _LYING_S) > 0.5
+    is_inside = _is_inside(end, size) | lies[ends]
+    begins_inside = _is_inside(figures[order[starts]], size) | lies[starts]
 
     seen_ms = np.bincount(who[ends], clock[ends] - clock[starts])[who[ends]] * 1000
     origin = figures.place[order[who.searchsorted(who)]]
@@ -55,7 +60,9 @@ def _stretches(figures: Figures, time_ms: Floats, person: Ints, size: Size) -> _
         _PATIENCE_MS[end.posture], np.where(has_moved, np.inf, _UNMOVED_PATIENCE * seen_ms)
     )
     stays = is_inside & ~walks & (seen_ms >= min(_LEAST_SEEN_MS, float(np.ptp(time_ms)) / 4))
-    return _Stretches(order[starts], order[ends], is_inside, np.where(stays, patience, 0))
+    return _Stretches(
+        order[starts], order[ends], begins_inside, is_inside, np.where(stays, patience, 0)
+    )
 
 
 def _is_inside(figures: Figures, size: Size) -> Bools:
@@ -77,7 +84,7 @@ def rejoined(track: Ints, figures: Figures, time_ms: Floats, size: Size, least_m
     lasts = end_ms - begin_ms >= least_ms
     is_lost, patience_ms = parts.is_inside[closing] & lasts, parts.patience_ms[closing]
     owner = np.arange(len(closing))
-    for new in np.flatnonzero(lasts & (_is_inside(begin, size) | (begin.posture == LYING))):
+    for new in np.flatnonzero(lasts & parts.begins_inside[opening]):
         gap_ms = begin_ms[new] - end_ms
         reach = np.select(
             [gap_ms <= _BRIDGED_MS, gap_ms <= patience_ms], [_BRIDGED_REACH, _NEAR_REACH]
