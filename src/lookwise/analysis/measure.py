@@ -46,6 +46,7 @@ from lookwise.results.studies import (
     MeasureRecord,
     Study,
     find_results,
+    lookit_study,
     measure_study,
 )
 from lookwise.results.study_tables import (
@@ -203,7 +204,9 @@ def _copies(files: Sequence[CodesFile]) -> dict[str, str]:
             result = Result.with_table(file.path)
             if result and (run := result.run()).command in ("screen", "room") and run.input.hashes:
                 work = run.human.revision + len(run.human_files)
-                if not result.settings().visit:  # Lookit says whose each clip is
+                if not lookit_study(
+                    result.folder.parent
+                ).exists():  # Lookit says whose each clip is
                     alike[run.command, run.input.hashes].append((-work, len(file.name), file.name))
     return {name: min(group)[2] for group in alike.values() for *_, name in sorted(group)[1:]}
 
@@ -231,9 +234,8 @@ def _measure_file(
     trials = _with_exclusions(trials, excluded).drop(columns=REVIEW_REASON, errors="ignore")
     if codes.recording.excluded:
         trials = trials.assign(**{REVIEW_REASON: codes.recording.excluded})
-    video = VideoName.parse(stem_of(codes.path))
-    if video and trials.columns.intersection(list(CHILD_COLUMNS)).empty:
-        trials = trials.assign(child=video.response)  # one visit's clips belong together
+    if (visit := _visit_of(name, codes)) and trials.columns.intersection(list(CHILD_COLUMNS)).empty:
+        trials = trials.assign(child=visit)  # one visit's clips belong together
     possible = codes.recording.targets
     sides = codes.recording.layout != "single" and has_sides(codes.looks, possible)
     eyes = eyes_of(Result.with_table(codes.path), trials)
@@ -265,6 +267,15 @@ def _measure_file(
     if name in copies:
         notes.append(f"It is of the same video as {copies[name]}, so its trials are excluded.")
     return tables, notes
+
+
+def _visit_of(name: str, codes: Codes) -> str | None:
+    """Name the visit that a recording is a clip of: by its Lookit response, or its folder."""
+    if video := VideoName.parse(stem_of(codes.path)):
+        return video.response
+    if (result := Result.with_table(codes.path)) and (stems := result.settings().visit):
+        return name.rpartition("/")[0] or stems[0]
+    return None
 
 
 def _trials_of(name: str, codes: Codes, source: TrialSource | None) -> pd.DataFrame:

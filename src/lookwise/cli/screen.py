@@ -166,6 +166,12 @@ def screen(
         ),
     ] = None,
     stills: StillsOption = None,
+    visits: Annotated[
+        bool | None,
+        typer.Option(
+            "--visits", help="Each folder's videos are one participant's, at one sitting."
+        ),
+    ] = None,
     coding: Chosen,
 ) -> None:
     """Code webcam video as the participant's left, right or away."""
@@ -175,7 +181,14 @@ def screen(
 
         hint = None if face is None else parse_face(face)
         batch = code_screen(
-            inputs, out, mirrored=mirrored, stills=stills, face=hint, progress=progress, **shared
+            inputs,
+            out,
+            mirrored=mirrored,
+            stills=stills,
+            face=hint,
+            visits=visits,
+            progress=progress,
+            **shared,
         )
     warn_of_other_files(inputs)
     summarise(batch.results)

@@ -21,6 +21,7 @@ from lookwise.results.zipped import size_of
 from lookwise.screen.calibration import Layout
 from lookwise.screen.camera import Camera
 from lookwise.screen.coder import LabModel
+from lookwise.screen.folder_visits import FolderVisit, find_visits
 from lookwise.screen.label_files import match_labels, read_labels
 from lookwise.screen.learning.crop_network import CropNetwork, cut_crops, find_regions
 from lookwise.screen.model_files import ModelFile, load_model
@@ -57,6 +58,7 @@ def code_screen(
     labels: Inputs | None = None,
     reading: ReadOptions | None = None,
     model: str | Path | None = None,
+    visits: bool | None = None,
     forget: Collection[str] = (),
     overlay: bool = False,
     workers: int | None = None,
@@ -65,7 +67,7 @@ def code_screen(
 ) -> Batch[ScreenResult]:
     """Code each frame of webcam videos or photos, and write the results into `out`.
 
-    Each recording remembers its options, from `layout` to `model`. One that is None stays as in
+    Each recording remembers its options, from `layout` to `visits`. One that is None stays as in
     the recording's last run, and a result's `kept` lists those.
 
     Parameters
@@ -97,6 +99,8 @@ def code_screen(
         given, and the coder learns from them. `reading` says how to read them.
     model
         A file that `train_screen` wrote. A network keeps labels, but does not learn from them.
+    visits
+        The videos of each folder are one participant's at one sitting, and are coded together.
     forget
         The names of options to set back to their defaults, or `all`.
     overlay
@@ -118,7 +122,10 @@ def code_screen(
         areas=areas,
         calibration=calibration,
     )
-    choices, load = Choices(_flat(ScreenOptions()), given, forget), cache(load_model)
+    choices, load = (
+        Choices(_flat(ScreenOptions()) | {"visits": None}, given, forget),
+        cache(load_model),
+    )
     _nested(choices.over({})[0])  # a wrong value is refused before any work
     recordings = find_recordings(inputs, out, MEDIA_SUFFIXES)
     label_files = {} if labels is None else match_labels(labels, recordings, reading)
@@ -133,11 +140,23 @@ def code_screen(
             file.check_fit(_nested(choices.over(stored)[0]).settings)
         given["model"] = keep_model(Path(model), Path(out))
 
-    def job(recording: Recording, work: Work) -> ScreenResult:
-        with recording.result.lock(work.check):
-            return code(recording, work)
+    is_apart = visits is False or (visits is None and choices.forgets("visits"))
+    folders = [] if is_apart else find_visits(recordings, all_folders=bool(visits))
 
-    def code(recording: Recording, work: Work) -> ScreenResult:
+    def job(item: Recording | FolderVisit, work: Work) -> list[ScreenResult]:
+        own = item.recordings if isinstance(item, FolderVisit) else [item]
+        others = item.earlier if isinstance(item, FolderVisit) else []
+        results = [*(one.result for one in own), *others]
+        with min(results, key=lambda result: result.name).lock(work.check):
+            work = work.part(1 / len(own))
+            watched, trained, kept = zip(*(prepare(one, work) for one in own), strict=True)
+            clips = item.clips(watched) if isinstance(item, FolderVisit) else watched
+            work = work.part(1 / count_passes(trained[0], overlay))
+            coded = write_codes(clips, trained[0], overlay, work)
+        remembered = ["--visits"] if isinstance(item, FolderVisit) and not visits else []
+        return [replace(one, kept=[*kept[0], *remembered]) for one in coded]
+
+    def prepare(recording: Recording, work: Work) -> tuple[Watched, ModelFile | None, list[str]]:
         result, stored = recording.result, _flat(recording.earlier_options(ScreenOptions))
         if not result.exists():
             stored = earlier.get(recording, stored)
@@ -153,10 +172,14 @@ def code_screen(
         seen = watch(recording, options.settings, work)
         options = with_labels(options, recording, seen, codes_of.get(recording.path), reading)
         settings = recording.settings("screen", Source(**seen.identity), options)
-        (coded,) = write_codes([Watched(recording, seen, settings)], trained, overlay, work)
-        return replace(coded, kept=kept)
+        return Watched(recording, seen, settings), trained, kept
 
-    return run_batch(recordings, job, workers=workers, scheduler=scheduler, progress=progress)
+    in_visits = {recording for folder in folders for recording in folder.recordings}
+    items: list[Recording | FolderVisit] = [one for one in recordings if one not in in_visits]
+    batch = run_batch(
+        [*items, *folders], job, workers=workers, scheduler=scheduler, progress=progress
+    )
+    return Batch([result for results in batch.results for result in results], batch.failures)
 
 
 def _flat(options: ScreenOptions) -> dict[str, Any]:

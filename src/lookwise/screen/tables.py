@@ -85,14 +85,15 @@ class Watched:
 
 def code_again(result: Result) -> None:
     """Write the tables of a stored result, and of the other clips of its visit."""
-    clips = []
-    for clip in result.visit():
-        settings, seen = clip.settings(), read_observations(clip.observations)
-        if seen.identity["sha256"] != settings.input.sha256:
-            raise InputError(clip.observations, "they are of another video", RUN_AGAIN)
-        recording = Recording(clip.locate(settings.input.path), clip.name, clip.out)
-        clips.append(Watched(recording, seen, settings))
-    write_visit(clips)
+    write_visit(list(map(stored_clip, result.visit())))
+
+
+def stored_clip(result: Result) -> Watched:
+    settings, seen = result.settings(), read_observations(result.observations)
+    if seen.identity["sha256"] != settings.input.sha256:
+        raise InputError(result.observations, "they are of another video", RUN_AGAIN)
+    recording = Recording(result.locate(settings.input.path), result.name, result.out)
+    return Watched(recording, seen, settings)
 
 
 def write_visit(visit: Sequence[Watched]) -> list[ScreenResult]:
