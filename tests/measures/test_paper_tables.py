@@ -241,7 +241,7 @@ def test_the_report_counts_who_was_left_out_at_each_step(tmp_path, study):
     )
     steps = exclusion_steps(read_contents(tmp_path / "out"))
     assert [(step.total, step.kept) for step in steps] == [(4, 3), (5, 4), (3, 1)]
-    assert steps[1].left_out == {"parent pointed": ["Ada"]}
+    assert steps[1].left_out == {"excluded by the lab as “parent pointed”": ["Ada"]}
     assert steps[2].left_out == {"too_few_trials": ["Ada, novel", "Bo, familiar"]}
     page = write_report(tmp_path / "out").read_text(encoding="utf-8")
     assert "Ada, novel; Bo, familiar" in page and "Each child's means" in page

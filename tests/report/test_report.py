@@ -1,3 +1,5 @@
+import base64
+import html
 import re
 import shutil
 from pathlib import Path
@@ -12,6 +14,8 @@ import lookwise
 from lookwise.analysis.folders import write_report
 from lookwise.analysis.measure import measure
 from lookwise.codes.timeline import Timeline
+from lookwise.report.contents import Contents
+from lookwise.report.screens import screen_groups
 from lookwise.report.timelines import STEPS, strip_of
 from lookwise.room.run import code_room
 from lookwise.screen.run import code_screen
@@ -94,4 +98,51 @@ def test_an_exclusion_made_in_review_is_shown_as_text(tmp_path):
     page = lookwise.write_report(out).read_text("utf-8")
     assert "excluded in review</span> &lt;asleep&gt;" in page
     assert "A human excluded 1 recording in review" in page
-    assert "and 1 that the exclusion in review covers" in page
+    assert "excluded in review as “&lt;asleep&gt;” (1)" in page
+
+
+def test_the_methods_are_true_of_the_study(folder, tmp_path):
+    long = "a condition whose name is so long that only its end tells it from the "
+    trials = put(
+        tmp_path / "t.csv",
+        "trial,onset_ms,offset_ms,condition,exclude_reason",
+        f"a,0,1500,{long}first,",
+        f"b,5500,6500,{long}second,",
+        "c,100,1200,赤ちゃん,",
+        "d,2000,3000,赤ちゃん,parent interfered",
+        "e,7500,12000,赤ちゃん,",
+    )
+    with lookwise.start_review(folder, trials=trials) as server:
+        Coder(server).code("left", 0, 60)
+        who = pd.read_csv(folder / "rooms/room.gaze.csv").iloc[0]
+        head = {"frame": 0, "x": who["head_x"], "y": who["head_y"]}
+        Coder(server, "rooms/room").edit(
+            "target", "room-edit", who=head, first=0, stop=60, target="none"
+        )
+        (blind := Coder(server, blind=True)).post("blind", coders=["AB"], share=1)
+        trial = blind.get("state").json()["blind"][0]
+        blind.code("left", trial["first"], trial["stop"])
+        blind.edit("finish", sample=trial["id"])
+    settings = lookwise.MeasureSettings(window_ms=(100, 900))
+    measure(folder / "infant.looks.csv", folder / "measures", trials=trials, settings=settings)
+    text = html.unescape(page(folder))
+    for words in (
+        "excluded by the lab as “parent interfered” (1)",
+        "with under 50% of their time or window coded (1)",
+        "from 100 to 900 ms relative to the trial's onset",
+        "coded 25.0% of the frames",
+        "% of the people's time in view (in 1 of 1 recording)",
+        "coded 1 of 5 randomly drawn trials",
+        "Agreement with those codes was 100.0%",
+        "side bias, with over 90% of looking to one side: 1 visit",
+    ):
+        assert words in text
+    plot = base64.b64decode(re.search(r'svg\+xml;base64,([^"]*)', text)[1]).decode()
+    assert all(name in plot for name in ("first<", "second<", ">赤ちゃん<"))
+
+
+def test_a_response_without_video_counts_in_the_mirroring_as_in_its_table():
+    response = {"response": "a", "mirrored": "yes", "flags": "calibration_doubtful"}
+    contents = Contents(lookit=True, tables={"responses": pd.DataFrame([response])})
+    (group,) = screen_groups(contents, faces=False)
+    assert (group.mirrored, "calibration targets" in group.notes[0]) == ("yes", True)

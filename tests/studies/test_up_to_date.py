@@ -70,7 +70,7 @@ def test_the_report_and_a_measure_beside_the_results_follow_an_edit(coder):
     lookwise.measure(RESULTS, RESULTS / "measured")
     coder(RESULTS, "a").edit("excluded", reason="asleep")
     page = " ".join(lookwise.write_report(RESULTS).read_text(encoding="utf-8").split())
-    assert "A human excluded 1 recording" in page and "Of 2 trials, 1 was marked" in page
+    assert "A human excluded 1 recording" in page and "Of 2 trials, 1 was excluded" in page
     assert list(pd.read_csv(RESULTS / "measured/trials.csv")["exclude"]) == [True, False]
 
 

@@ -36,7 +36,7 @@ _LOOKS = ["first_look", "first_look_latency_ms", "longest_look", "longest_look_m
 _WINDOW = [f"window_{part}_ms" for part in ("onset", "offset", "left", "right", "looking")]
 _WINDOW += ["window_coverage"]
 _SIDE_COLUMNS = ["left_ms", "right_ms", "window_left_ms", "window_right_ms", "proportion_right"]
-EXCLUDING = {"low_coverage", "too_little_looking"}
+_EXCLUDING = {"low_coverage", "too_little_looking"}
 """The flags that exclude a trial by its codes."""
 
 
@@ -178,7 +178,7 @@ def measure_trial(
     }
     flags += [flag for flag in holds if holds[flag]]
     stated = [trial[EXCLUDE_REASON]] if is_excluded_by_lab(trial) else []
-    exclude = bool(stated) or not EXCLUDING.isdisjoint(flags)
+    exclude = bool(stated) or not _EXCLUDING.isdisjoint(flags)
     return row | {"exclude": exclude, "flags": " ".join(stated + flags)}
 
 

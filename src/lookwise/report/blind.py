@@ -66,9 +66,8 @@ class BlindScore:
             f"{who} coded {self.trials} of {self.sampled} randomly drawn {unit} "
             f"({self._coded_ms / 60_000:.1f} minutes, from {recordings})."
         )
-        if among := max(sample.among or 0 for sample in self.scored):
-            drawn = self.sampled + self.excluded
-            text += f" The draw took {drawn} of the study's {among} ({drawn / among:.0%})."
+        if share := max(sample.share or 0 for sample in self.scored):
+            text += f" The draw took {share:.0%} of the study's {unit}."
         return text
 
     def _figures(self) -> str:

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lookwise.measures.children import children_of
-from lookwise.measures.trials import EXCLUDE_REASON, EXCLUDING
+from lookwise.measures.settings import MeasureSettings
 from lookwise.report.contents import Contents
+from lookwise.report.reasons import first_reason
 
 _MOST_CONDITIONS = 12
 _MOST_PANELS = 4
@@ -48,7 +48,8 @@ def exclusion_steps(contents: Contents) -> list[Step]:
         failures = (("could not be measured", failure) for failure in contents.failures)
         first = _step("recordings", count, failures)
     excluded = trials[trials["exclude"]]
-    reasons = map(_reason, excluded.to_dict("records"))
+    settings, rows = contents.measure_settings or MeasureSettings(), excluded.to_dict("records")
+    reasons = (first_reason(trial, settings, lookit=contents.lookit) for trial in rows)
     flagged = children[children["flags"] != ""]
     who = (flagged["child"] + ", " + flagged["condition"]).str.removesuffix(", ")
     return [
@@ -69,11 +70,6 @@ def _step(unit: str, kept: int, left_out: Iterable[tuple[str, str]]) -> Step:
     for reason, whose in left_out:
         by_reason[reason].append(whose)
     return Step(unit, kept, dict(sorted(by_reason.items(), key=lambda item: -len(item[1]))))
-
-
-def _reason(trial: dict[Any, Any]) -> str:
-    flags = [flag for flag in trial.get("flags", "").split() if flag in EXCLUDING]
-    return str(trial.get(EXCLUDE_REASON) or next(iter(flags), "excluded"))
 
 
 def children_plot(contents: Contents) -> str | None:

@@ -98,6 +98,7 @@ def read_result_table(
 def _read_tables(folder: Path, contents: Contents) -> None:
     needed = {"trials": ["trial", "onset_ms", "offset_ms"], "timecourse": _COURSE}
     needed["children"] = ["child", "condition", "flags"]
+    needed["recordings"] = ["recording"]
     if contents.lookit:
         needed |= {"responses": ["response"], "skipped": ["response", "item", "reason"]}
     for name, columns in needed.items():

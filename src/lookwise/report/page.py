@@ -1,25 +1,35 @@
 """`lookwise report`: one self-contained HTML page for a result folder."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lookwise.codes.timeline import SCREEN_LOOKS, SIDES_NOTE
+from lookwise.codes.timeline import SIDES_NOTE
 from lookwise.errors import InputError, UsageError
-from lookwise.measures.trials import EXCLUDED_IN_REVIEW
+from lookwise.measures.agreement import in_order
 from lookwise.report.children import children_plot, exclusion_steps
 from lookwise.report.contents import Contents, read_contents
+from lookwise.report.methods import methods
 from lookwise.report.rooms import room_rows
-from lookwise.report.screens import screen_groups, skipped_rows
-from lookwise.report.timelines import STEPS
-from lookwise.report.wording import counted, duration, percent
+from lookwise.report.screens import Group, Row, screen_groups, skipped_rows
+from lookwise.report.timelines import COLOURS, STEPS
+from lookwise.report.wording import counted, duration, in_a_row, percent
 from lookwise.results.files import atomic
 from lookwise.results.studies import REPORT
 from lookwise.version import __version__
+
+_LOOK_COLOURS = {
+    "left": COLOURS[0],
+    "right": COLOURS[1],
+    "center": COLOURS[2],
+    "on": COLOURS[2],
+    "away": COLOURS[3],
+    "missing": "#d3d8de",
+}
 
 
 def write_page(
@@ -50,29 +60,29 @@ def write_page(
         rows=rows,
         rooms=rooms,
         verdicts=Counter(group.verdict for group in groups),
-        mirrored=Counter(group.rows[0].mirrored for group in groups if group.rows),
-        looks=[look for look in SCREEN_LOOKS if any(look in row.strip.shares for row in rows)],
+        mirrored=Counter(group.mirrored for group in groups),
+        looks=_look_colours(rows),
         steps=STEPS,
         trial_count=0 if trials is None else len(trials),
         excluded_count=0 if trials is None else int(trials["exclude"].sum()),
         excluded_recordings=len({row.name for row in rows if row.excluded}),
-        review_trials=_excluded_in_review(trials),
         plots=_plots(contents),
         exclusion_steps=exclusion_steps(contents),
         children_plot=children_plot(contents),
         skipped=dict(sorted(skipped.items(), key=lambda item: len(item[1]))),
         faces=any(row.face for row in rows),
-        **_provenance(contents),
+        **_provenance(contents, groups),
     )
     with atomic(out) as scratch:
         scratch.write_text(text, encoding="utf-8")
     return out
 
 
-def _excluded_in_review(trials: pd.DataFrame | None) -> int:
-    if trials is None or "flags" not in trials:
-        return 0
-    return sum(EXCLUDED_IN_REVIEW in text.split() for text in trials["flags"])
+def _look_colours(rows: Sequence[Row]) -> dict[str, str]:
+    """Give each look that is shown its colour. Named areas take those that are left."""
+    shown = in_order(look for row in rows for look in row.strip.shares)
+    free = cycle(colour for colour in COLOURS if colour not in map(_LOOK_COLOURS.get, shown))
+    return {look: _LOOK_COLOURS.get(look) or next(free) for look in shown}
 
 
 def _templates() -> Environment:
@@ -103,16 +113,14 @@ def _plots(contents: Contents) -> dict[str, str]:
     return {name: as_address(figure) for name, figure in figures.items()}
 
 
-def _provenance(contents: Contents) -> dict[str, Any]:
+def _provenance(contents: Contents, groups: Sequence[Group]) -> dict[str, Any]:
     """Gather what made the results, which may be another version than writes the page."""
     runs = [*contents.screens.values(), *contents.rooms.values()]
-    coded = [run for run in contents.screens.values() if run.command == "screen"]
+    versions = sorted({run.lookwise_version for run in runs}) or [__version__]
+    lookwise = f"lookwise {in_a_row(versions)}"
     return {
-        "coded_count": len(coded),
-        "imported_count": len(contents.screens) - len(coded),
-        "labelled_count": sum(bool(run.human_frames) for run in coded),
-        "own_model_count": sum("screen" in run.models for run in coded),
-        "layouts": {run.settings.layout for run in coded},
-        "versions": sorted({run.lookwise_version for run in runs}) or [__version__],
+        "lookwise": lookwise,
+        "methods": methods(contents, groups, lookwise),
+        "coded_count": sum(run.command == "screen" for run in runs),
         "models": sorted({(name, sha[:12]) for run in runs for name, sha in run.models.items()}),
     }

@@ -9,15 +9,14 @@ from lookwise.codes.timeline import Timeline, timelines
 from lookwise.errors import InputError
 from lookwise.formats.poses.sequence import natural_key
 from lookwise.report.contents import Contents, read_looks
-from lookwise.report.timelines import Strip, strip_of
+from lookwise.report.timelines import COLOURS, Strip, strip_of
 from lookwise.results.records import Run
 from lookwise.results.result import Result
 from lookwise.room.attention import attention_table, together_table
 from lookwise.room.looks import STILL
 from lookwise.room.regions import HANDS, MISSING, NONE, UNKNOWN
 
-# Okabe and Ito's colours and two darker ones. Greys are for time on no target.
-_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#5b3a9e", "#7a5a1e")
+# Greys are for time on no target.
 _GREYS = {NONE: "#8a949f", UNKNOWN: "#c9cfd6", MISSING: "#f3f5f8"}
 _OTHER, _OTHER_COLOUR = "(others)", "#1d2733"
 _MOST_PEOPLE, _MOST_PAIRS = 20, 12
@@ -41,6 +40,8 @@ class Room:
     start: str
     model: str
     warnings: list[str]
+    verdict: str
+    excluded: str
     colours: dict[str, str]
     """Of each target that is shown."""
     strips: list[tuple[str, Strip, str]]
@@ -67,8 +68,8 @@ def _room(result: Result, run: Run) -> Room:
     ms = seen["offset_ms"] - seen["onset_ms"]
     people = ms.groupby(seen["person"], sort=False).sum().nlargest(_MOST_PEOPLE).index
     by_target = ms.groupby(seen["target"]).sum().drop(list(_GREYS), errors="ignore")
-    most = sorted(by_target.nlargest(len(_COLOURS)).index, key=lambda name: (name == HANDS, name))
-    colours = dict(zip(most, cycle(_COLOURS)))
+    most = sorted(by_target.nlargest(len(COLOURS)).index, key=lambda name: (name == HANDS, name))
+    colours = dict(zip(most, cycle(COLOURS)))
     colours |= ({_OTHER: _OTHER_COLOUR} if len(by_target) > len(most) else {}) | _GREYS
     shown = looks[looks["person"].isin(people)]
     shown = shown.assign(target=shown["target"].where(shown["target"].isin(colours), _OTHER))
@@ -82,7 +83,9 @@ def _room(result: Result, run: Run) -> Room:
         float(looks["offset_ms"].max()) if len(looks) else 0.0,
         f"{start:%Y-%m-%d %H:%M:%S}" if start else "",
         f"merged from {cameras}" if cameras else f"model {model}",
-        run.warnings,
+        [*run.quality.reasons, *run.warnings],
+        run.quality.verdict,
+        run.human.excluded,
         colours,
         [_strip(name, own[name], stillness[name]) for name in sorted(own, key=natural_key)]
         if not run.settings.stills

@@ -13,6 +13,7 @@ from lookwise.formats.finding import match_names
 from lookwise.formats.lookit_names import VideoName
 from lookwise.report.contents import Contents, read_looks
 from lookwise.report.faces import face_picture
+from lookwise.report.reasons import measured_flags, stated_reasons
 from lookwise.report.timelines import Strip, strip_of
 from lookwise.results.records import Run
 from lookwise.results.result import Result
@@ -48,11 +49,15 @@ class Group:
     def verdict(self) -> str:
         return str(self.response.get("quality", "")) if self.response else self.rows[0].verdict
 
+    @property
+    def mirrored(self) -> str:
+        return str(self.response.get("mirrored", "")) if self.response else self.rows[0].mirrored
+
 
 def screen_groups(contents: Contents, *, faces: bool) -> list[Group]:
     """Give the groups, with those that need a human first."""
     responses = contents.tables.get("responses", pd.DataFrame()).to_dict("records")
-    groups = {str(row["response"]): Group(row) for row in responses}
+    groups = {str(row["response"]): Group(row, notes=response_doubts(row)) for row in responses}
     trials = contents.tables.get("trials", pd.DataFrame())
     by_recording = dict(iter(trials.groupby("recording"))) if "recording" in trials else {}
     names = match_names([result.name for result in contents.screens], map(str, by_recording))
@@ -72,11 +77,11 @@ def screen_groups(contents: Contents, *, faces: bool) -> list[Group]:
         groups.setdefault(key, Group(None)).rows += rows
     for response, notes in _lookit_notes(contents).items():
         if response in groups:
-            groups[response].notes = notes
+            groups[response].notes += notes
     return sorted(groups.values(), key=lambda group: _URGENCY.get(group.verdict, 2))
 
 
-def response_title(response: Mapping[str, Any]) -> str:
+def response_title(response: Mapping[Any, Any]) -> str:
     """Name a row of `responses.csv` as the lab knows it."""
     start = str(response["response"])[:8]
     if not response.get("child"):
@@ -84,7 +89,7 @@ def response_title(response: Mapping[str, Any]) -> str:
     return f"Child {response['child']}, visit {response.get('visit', '')} ({start})"
 
 
-def response_doubts(response: Mapping[str, Any]) -> list[str]:
+def response_doubts(response: Mapping[Any, Any]) -> list[str]:
     """Say why a response is one to check, whatever its clips' own verdicts."""
     if "calibration_doubtful" in str(response.get("flags", "")).split():
         return ["the looks do not follow the calibration targets"]
@@ -128,11 +133,15 @@ def _lookit_notes(contents: Contents) -> dict[str, list[str]]:
         if skip["reason"] != "consent clip":
             notes[skip["response"]].append(": ".join(filter(None, [skip["item"], skip["reason"]])))
     trials = contents.tables.get("trials", pd.DataFrame())
-    if {"response", "flags"} <= set(trials):
-        for response, flags in trials.groupby("response")["flags"]:
-            counts = Counter(" ".join(flags).split())
-            said = [f"{flag} ({count})" for flag, count in counts.items()]
-            notes[str(response)] += [f"Trial flags: {', '.join(said)}"] * bool(said)
+    if "response" in trials:
+        for response, own in trials.groupby("response"):
+            counts = Counter(
+                flag
+                for trial in own.to_dict("records")
+                for flag in (*stated_reasons(trial, lookit=True), *measured_flags(trial))
+            )
+            if said := [f"{flag} ({count})" for flag, count in counts.items()]:
+                notes[str(response)].append(f"Trial flags: {', '.join(said)}")
     return notes
 
 

@@ -9,6 +9,8 @@ from lookwise.codes.timeline import SCREEN_LOOKS, Timeline
 
 STEPS = 800
 """The width of a strip: about one step for each pixel."""
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#5b3a9e", "#7a5a1e")
+"""Okabe and Ito's, which stay apart for colour-blind readers, and two darker ones."""
 
 
 @dataclass(frozen=True)

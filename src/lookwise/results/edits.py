@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from lookwise.results.records import Count, Number, Record, Size
+from lookwise.results.records import Number, Record, Size
 
 JOURNAL_VERSION = 1
 
@@ -121,8 +121,8 @@ class Sample(WithLooks):
     trial: str
     onset_ms: Number
     offset_ms: Number
-    among: Count | None = None
-    """How many trials the study had to draw from."""
+    share: float | None = Field(default=None, gt=0, le=1)
+    """Of the study's trials, those that had been drawn once this draw was done."""
     scene: Scene | None = None
 
 

@@ -129,7 +129,7 @@ def draw_sample(catalog: Catalog, coder: str, coders: Sequence[str], share: floa
             offset_ms=offset_ms,
             mirrored=result.run().mirroring.mirrored,
             looks=as_looks(looks),
-            among=among,
+            share=round((among - len(open_trials) + len(drawn)) / among, 4),
             scene=scene,
         )
         result.add_edit(sample, blind=True)
