@@ -19,8 +19,9 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.speed_inputs import repeated
 from lookwise.demo import SAMPLES
 from lookwise.results.files import sha256_of, write_json
-from lookwise.results.recordings import HUMAN, Recording
+from lookwise.results.recordings import Recording
 from lookwise.results.records import Source
+from lookwise.results.result import HUMAN
 from lookwise.review.server import start_review
 from lookwise.screen.options import ScreenOptions
 from lookwise.screen.run import code_screen
@@ -43,7 +44,7 @@ OPEN = """async () => {
   const start = performance.now();
   document.querySelector("a[href$='name=hour']").click();
   return await until(() => document.querySelector("#checked")
-    && document.querySelector(".face").getContext("2d").getImageData(9, 9, 1, 1).data[3]) - start;
+    && document.querySelector(".face").getContext("2d").getImageData(99, 49, 1, 1).data[3]) - start;
 }"""
 PRESS = """async (key) => {
   const frame = () => document.querySelector(".picture").dataset.frame;
@@ -90,7 +91,7 @@ def measure(page: Page, url: str) -> dict[str, list[float]]:
     page.goto(url)
     times = {"list of 1,000": [page.evaluate("listed")], "open the hour": [page.evaluate(OPEN)]}
     page.keyboard.press("Escape")
-    page.locator(".timeline").click(position={"x": 1000, "y": 10})
+    page.locator(".timeline").click(position={"x": 1000, "y": 6})
     page.wait_for_timeout(1000)
     # As a held key repeats, and far enough to pass a key frame.
     times["step forward"] = presses(page, "ArrowRight", 260, 30)

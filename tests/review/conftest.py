@@ -1,6 +1,8 @@
 import shutil
 
+import numpy as np
 import pytest
+import videos
 
 from lookwise.demo import SAMPLES
 from lookwise.review.server import start_review
@@ -19,6 +21,23 @@ def coded_infant(tmp_path_factory):
 def results(coded_infant, tmp_path):
     """A result folder of the test's own, with the rendered infant: 240 frames at 30 a second."""
     return shutil.copytree(coded_infant, tmp_path / "results")
+
+
+@pytest.fixture(scope="session")
+def coded_twins(tmp_path_factory):
+    lab = tmp_path_factory.mktemp("twins")
+    (lab / "ann").mkdir()
+    faces = [one.picture[::2, 160:480:2] for one in videos.read_frames(SAMPLES / "infant.mp4")][:12]
+    for clip in range(2):
+        videos.write(lab / f"ann/{clip}.mp4", [np.hstack([a, a[:, ::-1]]) for a in faces[clip:]])
+    code_screen(lab / "ann", lab / "out", visits=True, workers=1)
+    return lab
+
+
+@pytest.fixture
+def twins(coded_twins, tmp_path):
+    """The results of one visit, whose clips `0` and `1` each show two children."""
+    return shutil.copytree(coded_twins, tmp_path / "lab") / "out"
 
 
 @pytest.fixture

@@ -11,10 +11,7 @@ import videos
 from reviewing import Coder, frames_of, human_looks, run_of
 
 import lookwise
-from lookwise.demo import SAMPLES
 from lookwise.media.sound import read_sound, read_stretch
-from lookwise.results.files import write_json
-from lookwise.results.result import Result
 from lookwise.review.worker import Updater
 
 
@@ -49,14 +46,8 @@ def test_an_edit_that_would_undo_an_unseen_one_is_refused(serve, results):
     assert list(human_looks(applied(results)).values()) == expected
 
 
-def test_face_and_exclusion_are_for_the_whole_visit(serve, tmp_path):
-    frames = list(videos.read_frames(SAMPLES / "infant.mp4"))[:12]
-    twins = [np.hstack([p := one.picture[::2, 160:480:2], p[:, ::-1]]) for one in frames]
-    clips = [videos.write(tmp_path / f"{n}.mp4", twins[n:]) for n in range(2)]
-    lookwise.code_screen(clips, out := tmp_path / "out", workers=1)
-    for result in (Result(out, "0"), Result(out, "1")):
-        write_json(result.settings().but(visit=["0", "1"]).as_json(), result.file("settings.json"))
-    server = serve(applied(out))
+def test_face_and_exclusion_are_for_the_whole_visit(serve, twins):
+    server = serve(out := twins)
     first, second = Coder(server, "0"), Coder(server, "1")
     second.code("left", 0, 4, kind="accept")
     for side, coder in ((0, first), (1, second), (0, first)):
@@ -70,6 +61,9 @@ def test_face_and_exclusion_are_for_the_whole_visit(serve, tmp_path):
     assert run_of(applied(out), "1")["human"]["excluded"] == "twins"
     (visit,) = first.get("recordings").json()["visits"]
     assert (visit["clips"], visit["excluded"], visit["done"]) == (["0", "1"], "twins", True)
+    (again, _) = lookwise.code_screen(out.with_name("ann") / "1.mp4", out).results
+    assert (again.kept, run_of(out, "1")["human"]["excluded"]) == (["--visits"], "twins")
+    assert lookwise.measure(out).trials["child"].nunique() == 1
     second.edit("excluded", reason="")
     assert run_of(applied(out), "0")["human"]["excluded"] == ""
 
@@ -168,7 +162,7 @@ def test_two_coders_agree_alike_whoever_is_named_first(serve, results, tmp_path)
         hand_in(server, "BOB", other)
         pair = lookwise.blind_agreement(copy)[-1]
         assert pair.agreement.figures["agreement"] == pytest.approx(0.75, abs=1e-3)
-        for words in ("was 75.0%", "could not tell (25.0%)", "1 of the study's 1 (100%)"):
+        for words in ("was 75.0%", "could not tell (25.0%)", "took 100% of the study's trials"):
             assert words in pair.sentence
 
 

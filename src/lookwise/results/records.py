@@ -191,6 +191,7 @@ class SettingsUsed(Record):
     model_config = ConfigDict(extra="allow")
 
     layout: str | None = None
+    crop: tuple[int, int, int, int] | None = None
     stills: bool | None = None
     start: ClockTime | None = None
     model: str | None = None

@@ -12,7 +12,7 @@ from lookwise.review.launch import Launch
 from lookwise.review.outputs import Measuring, make_tables, tables_in
 from lookwise.review.rooms import RoomView
 from lookwise.review.screens import ScreenView
-from lookwise.review.visits import GOAL, list_visits
+from lookwise.review.visits import list_visits
 from lookwise.review.workspace import SOUND_PIECE_MS, SOUND_RATE, NotHereError, Workspace
 
 _BYTES = "application/octet-stream"
@@ -52,14 +52,12 @@ async def about_launch(launch: Launched) -> Response:
 
 
 @routes.get("/recordings")
-def recordings(launch: Launched, workspace: Open) -> Response:
+def recordings(workspace: Open) -> Response:
     catalog, visits = workspace.catalog, list_visits(workspace.catalog)
     rows = [clip for visit in visits for clip in visit["clips"]]
     return JSONResponse(
         {
             "folder": catalog.folder.name,
-            "coder": launch.coder,
-            "goal": GOAL,
             "recordings": rows,
             "visits": [visit | {"clips": [c["name"] for c in visit["clips"]]} for visit in visits],
             "notes": [*catalog.unread, *workspace.updater.errors.values()],

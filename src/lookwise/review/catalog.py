@@ -77,7 +77,7 @@ class Catalog:
         return [self.row(name) for name in self.results]
 
     def row(self, name: str) -> dict[str, Any]:
-        with suppress(OSError, InputError):  # a command is writing it again
+        with suppress(OSError, InputError, KeyError):  # a command is writing or removing it
             return self._row(self.results[name])
         return self._rows[name][1]
 

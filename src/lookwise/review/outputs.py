@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lookwise.analysis.folders import apply_human_work
+from lookwise.analysis.folders import apply_human_work, studies_of
 from lookwise.errors import UsageError
 from lookwise.lookit.study import tabulate_study
 from lookwise.measures.settings import MeasureSettings
@@ -29,13 +29,13 @@ class Measuring(Request):
 
 
 def tables_in(catalog: Catalog) -> dict[str, Path]:
-    """Give the study's tables and those of its rooms, by the names that the page shows."""
-    study, paths = study_in(catalog.folder), []
-    if study is not None:
-        paths = [study.folder / name for name in study.tables if name.endswith(".csv")]
+    """Give the tables of the folder's studies and rooms, by the names that the page shows."""
+    studies = studies_of(catalog.folder, catalog.results.values())
+    paths = [one.folder / name for one in studies for name in one.tables if name.endswith(".csv")]
     for name, result in catalog.results.items():
         paths += map(result.file, _ROOM_TABLES) if catalog.row(name)["command"] == "room" else ()
-    return {path.relative_to(catalog.folder).as_posix(): path for path in paths if path.is_file()}
+    inside = [path for path in paths if path.is_file() and path.is_relative_to(catalog.folder)]
+    return {path.relative_to(catalog.folder).as_posix(): path for path in inside}
 
 
 def make_tables(catalog: Catalog, asked: Measuring) -> dict[str, Any]:
@@ -43,7 +43,11 @@ def make_tables(catalog: Catalog, asked: Measuring) -> dict[str, Any]:
     folder, changes = catalog.folder, asked.model_dump(exclude_unset=True, exclude={"trials"})
     trials = Path(asked.trials) if asked.trials else catalog.trials_file
     problems, study = list(map(plain, apply_human_work(folder))), study_in(folder)
-    has_screens = any(row["command"] != "room" for row in catalog.rows())
+    screens = [
+        result.file("looks.csv")
+        for name, result in catalog.results.items()
+        if catalog.row(name)["command"] != "room" and not catalog.is_lookit(name)
+    ]
     settings, command = MeasureSettings(), ""
     if study is not None and isinstance(record := study.record(), LookitRecord):
         settings = replace(record.settings, **changes)
@@ -59,8 +63,9 @@ def make_tables(catalog: Catalog, asked: Measuring) -> dict[str, Any]:
             *typed(changed_settings(settings)),
         ]
         command = " ".join(map(quoted, words))
-    elif has_screens or study:
-        step = measure_step(folder, trials and trials.resolve(), changes)
+    elif screens or study:
+        codes = screens if len(screens) < len(catalog.results) else []
+        step = measure_step(folder, trials and trials.resolve(), changes, codes)
         if study is None or changes or trials:
             failures, warnings = step.run(lambda *_: None)
             problems += [*map(plain, failures), *warnings]

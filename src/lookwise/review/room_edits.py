@@ -162,7 +162,7 @@ class RoomEditing:
         own = self.gaze[(self.gaze["person"] == self._person(head)) & (self.gaze["seen"] == 1)]
         if (own := own.dropna(subset=["head_x", "head_y"])).empty:
             raise UsageError(_NOBODY)
-        row = own.iloc[min(own["frame"].searchsorted(head.frame), len(own) - 1)]
+        row = own.iloc[min(int(own["frame"].searchsorted(head.frame)), len(own) - 1)]
         return self._place(requests.Head(frame=row["frame"], x=row["head_x"], y=row["head_y"]))
 
     def _frames_of(self, person: str) -> Ints:

@@ -39,7 +39,7 @@ class ScreenView(View):
     @property
     def targets(self) -> list[str]:
         """The looks that a person can code."""
-        own = getattr(self.run, "targets", None) or ["left", "right"]
+        own = self.run.targets or ["left", "right"]
         if self.run.settings.layout == "single":
             own = ["on"]
         elif own == ["left", "right"]:
@@ -49,7 +49,7 @@ class ScreenView(View):
     @property
     def crop(self) -> Sequence[float] | None:
         """The x, y, width and height of all that a blind coder may see."""
-        return getattr(self.run.settings, "crop", None)
+        return self.run.settings.crop
 
     def codes(self, coder: str, is_blind: bool) -> bytes:
         frames, hidden = self._frames, self._hidden(coder, is_blind)

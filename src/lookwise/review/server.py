@@ -54,7 +54,7 @@ def _make_app(launch: Launch, token: str, port: int) -> ASGIApp:
 
 def _page(file: str = "index.html") -> Response:
     for path in _STATIC.iterdir():
-        if path.name == file:
+        if path.name == file and path.suffix in _TYPES:
             return FileResponse(path, media_type=_TYPES[path.suffix])
     raise HTTPException(404, "The page has no such file.")
 

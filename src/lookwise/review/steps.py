@@ -21,6 +21,8 @@ from lookwise.results.studies import MeasureRecord, measure_study, study_in
 from lookwise.review.requests import Request
 
 MEASURES = "measures"
+_FOUND_TRIALS = "found-trials.csv"
+_CODING = ("layout", "camera", "participant", "areas")
 _PAIRS = ("window_ms", "reaction_window_ms")
 _REPEATED = ("look_away_ms", "named_window", "export")
 
@@ -35,13 +37,20 @@ class Plan(Request):
     kind: Literal["screen", "lookit", "room"]
     source: File
     out: File
-    layout: Literal["sides", "single"] | None = None
+    layout: Literal["sides", "single", "three"] | None = None
+    camera: Literal["top", "bottom", "left", "right", "between"] | None = None
+    participant: Literal["child", "adult"] | None = None
+    crop: tuple[int, int, int, int] | None = None
+    sounds: File | None = None
+    areas: File | None = None
+    calibration: File | None = None
     mirrored: bool | None = None
     face: tuple[Number, Number] | None = None
     trials: File | None = None
     design: File | None = None
     regions: File | None = None
     fps: Number | None = None
+    visits: Literal[True] | None = None
     join: Literal[True] | None = None
 
     def given(self, *names: str) -> dict[str, Any]:
@@ -113,12 +122,26 @@ def steps_of(plan: Plan) -> list[Step]:
         return [_lookit(plan, source, out)]
     if plan.kind == "room":
         return [_room(plan, source, out), report_step(out)]
-    trials = Path(plan.trials) if plan.trials else None
-    return [_screen(plan, source, out), measure_step(out, trials, {}), report_step(out)]
+    steps, trials = [_screen(plan, source, out)], Path(plan.trials) if plan.trials else None
+    if plan.sounds and trials:
+        raise UsageError("Give the stimuli's sounds or a table of trials, and not both.")
+    if plan.sounds:
+        steps.append(_finding_trials(source, trials := out / _FOUND_TRIALS, Path(plan.sounds)))
+    return [*steps, measure_step(out, trials, {}), report_step(out)]
+
+
+def _finding_trials(source: Path, table: Path, sounds: Path) -> Step:
+    def run(progress: Progress) -> Outcome:
+        from lookwise.analysis.trials import find_trials
+
+        found = find_trials(source, table, sounds=sounds, progress=progress)
+        return found.failures, found.warnings
+
+    return Step("Finding the trials", ["trials", source, "-o", table, "--sounds", sounds], run)
 
 
 def _screen(plan: Plan, source: Path, out: Path) -> Step:
-    options = plan.given("layout", "mirrored", "face")
+    options = plan.given(*_CODING, "mirrored", "face", "crop", "calibration", "visits")
 
     def run(progress: Progress) -> Outcome:
         from lookwise.screen.participant import FaceHint
@@ -132,7 +155,7 @@ def _screen(plan: Plan, source: Path, out: Path) -> Step:
 
 
 def _lookit(plan: Plan, source: Path, out: Path) -> Step:
-    options = plan.given("layout", "design")
+    options = plan.given(*_CODING, "design", "sounds")
 
     def run(progress: Progress) -> Outcome:
         from lookwise.lookit.run import code_lookit
@@ -164,12 +187,18 @@ def _kept(options: Sequence[str]) -> list[str]:
     return [f"Kept from the last run: {' '.join(dict.fromkeys(options))}"] if options else []
 
 
-def measure_step(folder: Path, trials: Path | None, changes: Mapping[str, Any]) -> Step:
-    """Measure a folder's results as they last were, but for other `trials` and settings."""
+def measure_step(
+    folder: Path, trials: Path | None, changes: Mapping[str, Any], codes: Sequence[Path] = ()
+) -> Step:
+    """Measure a folder's results as they last were, but for other `trials` and settings.
+
+    If they never were, `codes` or else all of them are.
+    """
     study = study_in(folder) or measure_study(folder / MEASURES)
     record = study.record() if study.exists() else MeasureRecord()
     out, settings = study.folder, replace(record.settings, **changes)
-    inputs = [(out / path).resolve() for path in getattr(record, "inputs", [])] or [folder]
+    inputs = [(out / path).resolve() for path in getattr(record, "inputs", [])]
+    inputs = inputs or list(codes) or [folder]
     if trials is None and (earlier := getattr(record, "trials", None)):
         trials = (out / earlier).resolve()
     options = {"trials": trials} if trials else {}

@@ -11,7 +11,7 @@ from lookwise.report.contents import read_result_table
 from lookwise.report.screens import response_doubts, response_title
 from lookwise.review.catalog import Catalog
 
-GOAL = 0.2
+_GOAL = 0.2
 """The share of a recording that is worth checking. All of a `poor` one is."""
 
 _WORST_FIRST = {"poor": 0, "check": 1, "": 2, "good": 3}
@@ -22,7 +22,7 @@ def list_visits(catalog: Catalog) -> list[Row]:
     """Give each visit with its `clips`, in the order in which they were recorded."""
     clips = defaultdict(list)
     for row in catalog.rows():
-        goal = 1.0 if row["verdict"] == "poor" else GOAL
+        goal = 1.0 if row["verdict"] == "poor" else _GOAL
         is_done = bool(row["excluded"]) or row["checked"] >= goal
         clips[row["visit"]].append(row | {"goal": goal, "done": is_done})
     visits = [_visit(catalog, sorted(own, key=lambda row: row["place"])) for own in clips.values()]
@@ -32,9 +32,10 @@ def list_visits(catalog: Catalog) -> list[Row]:
 def _visit(catalog: Catalog, clips: list[Row]) -> Row:
     first, verdicts = clips[0], [clip["verdict"] for clip in clips]
     label, reasons = first["label"], [reason for clip in clips for reason in clip["reasons"]]
-    if "/" in first["visit"]:
+    if len(clips) > 1:
+        label = first["name"].rpartition("/")[0] or catalog.folder.name
+    if "/" in first["name"]:
         folder = catalog.results[first["name"]].folder
-        label = Path(first["name"]).parent.as_posix() if len(clips) > 1 else label
         # A response's verdict is the one in its table, which the report shows too.
         if response := _responses(folder.with_name("responses.csv")).get(folder.name):
             label, reasons = response_title(response), reasons + response_doubts(response)
@@ -59,7 +60,7 @@ def _visit(catalog: Catalog, clips: list[Row]) -> Row:
 
 
 def _sureness(share: float) -> str:
-    return f"no fault found; {share:.0%} of it coded with confidence" if share else ""
+    return f"no fault found; the machine is {share:.0%} sure" if share else ""
 
 
 def _responses(table: Path) -> dict[str, Row]:

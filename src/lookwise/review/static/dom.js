@@ -1,5 +1,29 @@
 // Building the page. Strings only ever become text nodes, so no name can become markup.
 
+const SVG = "http://www.w3.org/2000/svg";
+const ICONS = {
+  play: "M5 3l8 5-8 5z",
+  pause: "M5.5 3v10M10.5 3v10",
+  back: "M10 3.5L5.5 8l4.5 4.5",
+  on: "M6 3.5L10.5 8 6 12.5",
+  first: "M4 3.5v9M12 3.5L7.5 8l4.5 4.5",
+  last: "M12 3.5v9M4 3.5L8.5 8 4 12.5",
+  undo: "M5.5 2.5L2.5 5.5l3 3M3 5.5h6.5a3.75 3.75 0 010 7.5H6",
+  redo: "M10.5 2.5l3 3-3 3M13 5.5H6.5a3.75 3.75 0 000 7.5H10",
+  sound: "M2 6h2.5L8 3v10l-3.5-3H2zM10.5 6a3 3 0 010 4M12.5 4a6 6 0 010 8",
+  silent: "M2 6h2.5L8 3v10l-3.5-3H2zM11 6l3.5 4M14.5 6L11 10",
+  less: "M3.5 8h9",
+  more: "M3.5 8h9M8 3.5v9",
+  eye: "M1.5 8C4 3 12 3 14.5 8 12 13 4 13 1.5 8zM8 6.5a1.5 1.5 0 100 3 1.5 1.5 0 000-3",
+  folder: "M2 3.5h4l1.5 2H14v7H2z",
+  file: "M4 2h5l3 3v9H4zM9 2v3h3",
+  done: "M3 8.5l3.5 3.5L13 4.5",
+};
+
+/**
+ * Make an element from its tag and classes, such as `button.primary`.
+ * @returns {any}
+ */
 export function el(description, properties = {}, ...children) {
   const [tag, ...classes] = description.split(".");
   const element = Object.assign(document.createElement(tag || "div"), properties);
@@ -8,12 +32,33 @@ export function el(description, properties = {}, ...children) {
 }
 
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat().filter((child) => child || child === 0));
+  element.replaceChildren(...children.flat(3).filter((child) => child || child === 0));
   return element;
+}
+
+const shown = new WeakMap();
+
+/** Fill an element only if `content` has changed, so that no button goes from under a click. */
+export function refill(element, content, build) {
+  const text = JSON.stringify(content);
+  if (shown.get(element) !== text) fill(element, build());
+  shown.set(element, text);
+}
+
+/** @param {keyof typeof ICONS | string} name */
+export function icon(name) {
+  const [picture, path] = ["svg", "path"].map((tag) => document.createElementNS(SVG, tag));
+  path.setAttribute("d", ICONS[name]);
+  picture.setAttribute("viewBox", "0 0 16 16");
+  picture.setAttribute("class", `icon ${name}`);
+  return fill(picture, path);
 }
 
 export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 export const percent = (share) => `${Math.floor(share * 100 + 1e-6)}%`;
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+export const badge = (kind, text = kind) => el(`span.badge.${kind}`, {}, text);
+export const note = (text, kind = "warn") => el(`p.note.${kind}`, {}, text);
 
 export function clock(ms, decimals = 3) {
   const seconds = Number((ms / 1000).toFixed(decimals));
@@ -34,52 +79,27 @@ export function toast(text, kind = "") {
   const box = Object.assign(document.getElementById("toast"), { textContent: text });
   box.className = `shown ${kind}`;
   clearTimeout(fading);
-  fading = setTimeout(() => (box.className = ""), kind ? 6000 : 3000);
+  fading = setTimeout(() => box.classList.remove("shown"), kind === "bad" ? 9000 : 4000);
 }
 
-/** Show a dialog. Give its fields by name, or null if it is cancelled. */
-export function ask(title, body, action) {
-  const cancel = el("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
-  const buttons = el(".buttons", {}, cancel, el("button.primary", { value: "yes" }, action));
-  const form = el("form", { method: "dialog" }, el("h2", {}, title), body, buttons);
-  const dialog = document.body.appendChild(el("dialog", {}, form));
-  dialog.showModal();
-  (form.querySelector("input, select") ?? buttons.lastChild).focus();
-  return new Promise((resolve) => {
-    dialog.onclose = () => {
-      dialog.remove();
-      resolve(dialog.returnValue === "yes" ? Object.fromEntries(new FormData(form)) : null);
-    };
-  });
+/** A button that waits for its work, and tells of any failure. */
+export function button(label, work, classes = "") {
+  const element = el(`button${classes}`, { type: "button" }, label);
+  element.onclick = async () => {
+    element.disabled = true;
+    try {
+      await work();
+    } catch (error) {
+      toast(error.message, "bad");
+    }
+    element.disabled = false;
+  };
+  return element;
 }
 
-export function field(label, name, properties = {}) {
-  const input = el("input", { name, maxLength: 100, autocomplete: "off", ...properties });
-  return el("label", {}, label, input);
-}
-
-/** Size a canvas to its box, clear it, and give a pen that works in CSS pixels. */
-export function penOf(canvas) {
-  const { clientWidth: width, clientHeight: height } = canvas;
-  const size = [width, height].map((side) => Math.round(side * devicePixelRatio));
-  if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
-  const pen = canvas.getContext("2d");
-  pen.reset();
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.font = "12px system-ui, sans-serif";
-  pen.textBaseline = "middle";
-  return { pen, width, height };
-}
-
-export function arrow(pen, [x, y], [toX, toY]) {
-  const angle = Math.atan2(toY - y, toX - x);
-  const barb = Math.min(9, Math.hypot(toX - x, toY - y) / 2);
-  pen.beginPath();
-  pen.moveTo(x, y);
-  pen.lineTo(toX, toY);
-  for (const turn of [-0.5, 0.5]) {
-    pen.moveTo(toX, toY);
-    pen.lineTo(toX - barb * Math.cos(angle + turn), toY - barb * Math.sin(angle + turn));
-  }
-  pen.stroke();
+/** Commands to copy into a terminal. */
+export function commandBox(commands) {
+  const text = commands.join("\n");
+  const copy = () => navigator.clipboard.writeText(text).then(() => toast("Copied."));
+  return el(".command", {}, el("pre", {}, text), button("Copy", copy, ".small"));
 }

@@ -1,97 +1,112 @@
-// The recordings, the worst first, and the state of blind coding.
+// The visits, those that need a person most first, and beside them the state of blind coding.
 
-import { json } from "./api.js";
-import { ask, el, field, fill, meter, percent, toast } from "./dom.js";
+import { repeat } from "./api.js";
+import { app, link, loadListing, passesFilter, showPage } from "./app.js";
+import { badge, el, icon, meter, note, percent, refill } from "./dom.js";
+import { sampleCard } from "./sample.js";
 
-const isDone = (row, goal) => Boolean(row.excluded) || row.checked >= goal;
+const POLL_MS = 2000;
+const ORDER =
+  "Poor visits come first, then those to check, then the least sure. Check the most doubtful " +
+  "fifth of each recording, and all of a poor one.";
 
-export function showList(app) {
-  const { folder, recordings, goal, notes } = app.listing;
-  const links = recordings.map((row) => rowOf(app, row, goal));
-  const screens = recordings.filter((row) => row.command !== "room");
-  const done = screens.filter((row) => isDone(row, goal)).length;
-  const filter = el("input", { type: "search", placeholder: "Filter by name, verdict or coder" });
-  filter.oninput = () => {
-    const wanted = filter.value.toLowerCase();
-    for (const link of links) link.hidden = !`${link.textContent} ${link.firstChild.title}`.toLowerCase().includes(wanted);
+export function showList(signal) {
+  const [table, notes, summary] = [
+    el(".table", { onkeydown: moveFocus }),
+    el("div"),
+    el(".summary"),
+  ];
+  const filter = el("input", {
+    type: "search",
+    placeholder: "Find a name, verdict or coder",
+    value: app.filter.text,
+  });
+  const onlyOpen = el("input", { type: "checkbox", checked: app.filter.onlyOpen });
+  const update = () => {
+    app.filter = { text: filter.value, onlyOpen: onlyOpen.checked };
+    const { visits, recordings } = app.listing;
+    const [shown, clips] = [
+      visits.filter(passesFilter),
+      new Map(recordings.map((clip) => [clip.name, clip])),
+    ];
+    const focused = document.activeElement.getAttribute("href");
+    refill(table, [shown, recordings], () => [
+      el(
+        ".row.head",
+        {},
+        ["Visit", "Quality", "Why", "Checked", "By"].map((title) => el("span", {}, title)),
+      ),
+      shown.map((visit) =>
+        rowOf(
+          visit,
+          visit.clips.map((name) => clips.get(name)),
+        ),
+      ),
+      !shown.length && el("p.empty", {}, "No visit fits the filter."),
+    ]);
+    if (focused)
+      [...table.querySelectorAll("a")].find((one) => one.getAttribute("href") === focused)?.focus();
+    refill(notes, app.listing.notes, () => app.listing.notes.map((one) => note(one)));
+    const next = shown.flatMap((visit) => visit.clips).find((name) => !clips.get(name).done);
+    const done = visits.filter((visit) => visit.done).length;
+    refill(summary, [next, done, visits.length], () => [
+      el("div", {}, el("h2", {}, `${done} of ${visits.length} done`), el("p.dim", {}, ORDER)),
+      next &&
+        el(
+          "a.button.primary",
+          { href: link({ name: next }) },
+          done ? "Go on checking" : "Start checking",
+        ),
+    ]);
   };
-  const titles = ["Recording", "Quality", "Why", "Checked", "By"];
-  const head = el(".row.head", {}, titles.map((title) => el("span", {}, title)));
-  const table = el(".table", {}, head, links);
-  const blind = el("section.card", { id: "blind" });
-  const aim = `Check the most doubtful ${percent(goal)} of each recording. The worst come first.`;
-  const main = el("main", { onkeydown: (event) => move(event, links) });
-  fill(main, notes.map((note) => el("p.note", {}, note)), el(".tools", {}, filter, aim), table);
-  const count = screens.length > 0 && el("span.dim", {}, `${done} of ${screens.length} done`);
-  const header = el("header", {}, el("h1", {}, folder), count, el(".gap"), app.coderButton());
-  fill(app.root, el(".list", {}, header, main, el("aside", {}, screens.length > 0 && blind)));
-  links[Math.max(0, recordings.findIndex((row) => !isDone(row, goal)))]?.focus();
-  if (screens.length) showBlind(app, blind).catch((error) => toast(error.message, "bad"));
+  filter.oninput = update;
+  onlyOpen.onchange = update;
+  const tools = el(".filters", {}, filter, el("label.tick", {}, onlyOpen, "Only those not done"));
+  showPage(
+    "Recordings",
+    el(".columns", {}, el("section", {}, notes, summary, tools, table), sampleCard(signal)),
+  );
+  update();
+  repeat(() => loadListing().then(() => signal.aborted || update()), POLL_MS, signal);
 }
 
-function move(event, links) {
+function moveFocus(event) {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (!step) return;
   event.preventDefault();
-  const shown = links.filter((link) => !link.hidden);
-  shown[shown.indexOf(document.activeElement) + step]?.focus();
+  const links = [...event.currentTarget.querySelectorAll("a.row")];
+  links[links.indexOf(document.activeElement) + step]?.focus();
 }
 
-function rowOf(app, row, goal) {
-  const verdict = row.excluded ? "excluded" : row.verdict;
-  const why = row.excluded || row.reasons.join("; ");
-  const progress = row.command !== "room" && [meter(row.checked / goal), percent(row.checked)];
-  return el(
+/**
+ * @param {Visit} visit
+ * @param {Clip[]} clips
+ */
+function rowOf(visit, clips) {
+  const verdict = visit.excluded ? "excluded" : visit.verdict;
+  const why = visit.excluded || visit.why;
+  const { name } = clips.find((clip) => !clip.done) ?? clips[0];
+  const progress = visit.done
+    ? [icon("done"), "done"]
+    : [meter(visit.progress), percent(visit.progress)];
+  const row = el(
     "a.row",
-    { href: app.link(row.name) },
-    el("span.name", { title: row.name }, el("bdi", {}, row.label)),
-    el("span", {}, el(`span.badge.${verdict || "plain"}`, {}, verdict || row.command)),
-    el("span.dim", { title: why }, why),
+    { href: link({ name }) },
+    el("span.name", { title: visit.label }, el("bdi", {}, visit.label)),
+    el("span", {}, badge(verdict || "plain", verdict || clips[0].command)),
+    el("span.dim.why", { title: why }, why),
     el("span.progress", {}, progress),
-    el("span.dim", {}, row.coders.join(", ")),
+    el("span.dim", {}, visit.coders.join(", ")),
   );
-}
-
-async function showBlind(app, card) {
-  const { coders, left, notes } = await json("blind", { coder: app.coder });
-  const score = el("div", { id: "agreement" });
-  const draw = el("button", { onclick: () => drawSample(app, card) }, "Draw a sample");
-  const start = left.length > 0 && el("a.button.primary", { href: app.link(left[0], true) }, "Code blind");
-  const about = "Code a random sample of trials without seeing the machine's codes, and get the "
-    + "agreement figure for your methods section.";
-  fill(
-    card,
-    el("h2", {}, "Blind coding"),
-    el("p.dim", {}, about),
-    coders.map(([name, done, all]) =>
-      el("p.progress", {}, el("b", {}, name), meter(done / all), `${done} of ${all} trials`)),
-    el(".buttons", {}, start, draw),
-    notes.map((note) => el("p.note", {}, note)),
-    score,
-  );
-  if (!coders.some(([, done]) => done)) return;
-  fill(score, (await json("agreement")).map((sentence) => el("blockquote", {}, sentence)));
-}
-
-async function drawSample(app, card) {
-  const about = "The present codes of the sample are frozen now, and hidden from these coders "
-    + "until they have coded it. Recordings without trials are cut into stretches of 10 s. "
-    + "A draw cannot be taken back.";
-  const body = [
-    el("p", {}, about),
-    field("Coder", "first", { required: true, value: app.coder }),
-    field("Second coder, if any", "second"),
-    field("Percent of the trials", "share", { type: "number", required: true, min: 1, max: 100, value: 20 }),
-  ];
-  const answer = await ask("Draw a blind sample", body, "Draw");
-  if (!answer) return;
-  const coders = [answer.first, answer.second].filter((name) => name.trim());
-  try {
-    toast("Drawing…");
-    const { drawn } = await json("blind", { coder: app.coder }, { coders, share: answer.share / 100 });
-    toast(`Trials drawn: ${drawn}`);
-    await showBlind(app, card);
-  } catch (error) {
-    toast(error.message, "bad");
-  }
+  const chip = (clip) =>
+    el(
+      "a.chip",
+      { href: link({ name: clip.name }), title: clip.excluded || clip.reasons.join("; ") },
+      clip.done && !clip.excluded && icon("done"),
+      clip.clip,
+      clip.excluded
+        ? badge("excluded")
+        : ["poor", "check"].includes(clip.verdict) && badge(clip.verdict),
+    );
+  return el(".visit", {}, row, clips.length > 1 && el(".chips", {}, clips.map(chip)));
 }

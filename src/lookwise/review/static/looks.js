@@ -1,38 +1,58 @@
-// Each frame's look: the stored tables, with the human's saved edits laid over them.
+// Each frame's look: the stored tables, with the saved edits laid over them.
 
 export const [MACHINE, GIVEN, ACCEPTED, CORRECTED] = [0, 1, 2, 3];
-export const NO_LOOK = -1;
+const NO_LOOK = -1;
 
 export class Looks {
-  /** `earlier` lends the machine's own looks, which an undo shows until it has decoded again. */
+  /** The share of frames that a human has coded or accepted. */
+  checked = 0;
+
+  /**
+   * @param {Codes} codes
+   * @param {State} state
+   * @param {Looks} [earlier] Lends the machine's looks, which an undo shows until it has decoded.
+   */
   constructor(codes, state, earlier) {
     const count = codes.time_ms.length;
-    const kept = earlier?.codes.sides.mirrored === codes.sides.mirrored && earlier.look.length === count;
-    Object.assign(this, { codes, count, names: codes.looks, reasons: [...codes.reasons] });
-    this.machine = kept ? earlier.machine : new Int8Array(count).fill(NO_LOOK);
-    this.look = new Int8Array(count);
+    this.count = count;
+    this.names = [...(codes.looks ?? [])];
+    this.reasons = [...(codes.reasons ?? [])];
+    this.origin = JSON.stringify([count, codes.marks, codes.sides, codes.looks]);
+    /** @type {Int16Array} */
+    this.machine =
+      earlier?.origin === this.origin ? earlier.machine : new Int16Array(count).fill(NO_LOOK);
+    this.look = new Int16Array(count).fill(NO_LOOK);
     this.source = new Uint8Array(count);
-    this.reason = codes.reason.slice();
-    this.#takeStored(codes, state.behind);
+    this.reason = codes.reason?.slice() ?? new Float32Array(count).fill(NO_LOOK);
+    if (codes.look) this.#takeStored(codes, state.behind || state.stamp !== codes.stamp);
     // The two may have been fetched on either side of a change of mirroring.
-    const swap = state.mirrored === (codes.sides.mirrored === "yes") ? {} : { left: "right", right: "left" };
+    const isSwapped = state.mirrored !== (codes.sides?.mirrored === "yes");
+    const swap = new Map(
+      isSwapped
+        ? [
+            ["left", "right"],
+            ["right", "left"],
+          ]
+        : [],
+    );
+    const placeIn = (list, text) =>
+      list.includes(text) ? list.indexOf(text) : list.push(text) - 1;
     for (const [target, kind, reason, first, stop] of state.looks) {
-      if (!this.reasons.includes(reason)) this.reasons.push(reason);
-      this.look.fill(this.names.indexOf(swap[target] ?? target), first, stop);
+      this.look.fill(placeIn(this.names, swap.get(target) ?? target), first, stop);
       this.source.fill(kind === "accept" ? ACCEPTED : CORRECTED, first, stop);
-      this.reason.fill(this.reasons.indexOf(reason), first, stop);
+      this.reason.fill(placeIn(this.reasons, reason), first, stop);
     }
     let checked = 0;
-    for (let frame = 0; frame < count; frame++) checked += this.source[frame] !== MACHINE;
+    for (let frame = 0; frame < count; frame++) checked += Number(this.source[frame] !== MACHINE);
     this.checked = checked / count;
   }
 
-  #takeStored({ look: stored, human }, behind) {
+  #takeStored({ look: stored, human }, isBehind) {
     const { machine, look, source } = this;
     for (let frame = 0; frame < stored.length; frame++) {
       look[frame] = stored[frame] >= 0 ? stored[frame] : NO_LOOK;
       if (human[frame] !== 1) machine[frame] = look[frame];
-      else if (behind && machine[frame] !== NO_LOOK) look[frame] = machine[frame];
+      else if (isBehind && machine[frame] !== NO_LOOK) look[frame] = machine[frame];
       else source[frame] = GIVEN;
     }
   }
@@ -53,11 +73,20 @@ export class Looks {
     return { first, stop };
   }
 
+  /** Give the frame after `frame` at which a person's next code begins, or else `stop`. */
+  nextCode(frame, stop) {
+    const { look, source } = this;
+    for (let next = frame + 1; next < stop; next++) {
+      const isNew = look[next] !== look[next - 1] || source[next - 1] !== CORRECTED;
+      if (source[next] === CORRECTED && isNew) return next;
+    }
+    return stop;
+  }
+
   /** Give the first frame of the later look, at the change of look that is nearest to a frame. */
   boundaryNear(frame) {
     const { first, stop } = this.around(frame);
-    const inner = [first, stop].filter((end) => end > 0 && end < this.count);
-    const known = inner.filter((end) => this.look[end - 1] !== NO_LOOK && this.look[end] !== NO_LOOK);
+    const known = [first, stop].filter((end) => this.look[end - 1] >= 0 && this.look[end] >= 0);
     return known.sort((a, b) => Math.abs(a - frame) - Math.abs(b - frame))[0];
   }
 
@@ -71,11 +100,5 @@ export class Looks {
       else looks.push({ first: frame, stop: frame + 1, target, reason });
     }
     return looks;
-  }
-
-  /** Give the doubtful stretches that are still to check, the most doubtful first. */
-  doubts() {
-    const open = ([first, stop]) => this.source.subarray(first, stop).includes(MACHINE);
-    return this.codes.doubts.filter(open).map(([first, stop]) => ({ first, stop }));
   }
 }

@@ -1,55 +1,61 @@
-// Chooses the page from the address, and keeps the coder's name.
+// Chooses the page from the address.
 
-import { json } from "./api.js";
-import { ask, el, field, fill } from "./dom.js";
+import { json, server, watchServer } from "./api.js";
+import { app, askCoder, clipNamed, link, loadListing, showPage } from "./app.js";
+import { BlindEditor } from "./blind.js";
+import { el } from "./dom.js";
 import { showList } from "./list.js";
 import { RoomEditor } from "./room.js";
 import { ScreenEditor } from "./screen.js";
+import { showSetup } from "./setup.js";
+import { showRun, showStart } from "./start.js";
+import { showTables } from "./tables.js";
 
-const app = {
-  root: document.getElementById("page"),
-  coder: sessionStorage.getItem(location.pathname),
-  listing: null,
-
-  link: (name, blind = false) => `#${new URLSearchParams({ name, ...(blind && { blind }) })}`,
-
-  coderButton: () =>
-    el("button.quiet", { title: "Change coder", onclick: () => askCoder().then(route) }, app.coder),
-};
-
-async function askCoder() {
-  const body = [
-    el("p", {}, "Your name is saved with each of your edits."),
-    field("Name or initials", "coder", { required: true, value: app.coder ?? "" }),
-  ];
-  do app.coder = (await ask("Who is coding?", body, "Start"))?.coder.trim() || app.coder;
-  while (!app.coder);
-  sessionStorage.setItem(location.pathname, app.coder);
-}
-
+/** @type {import("./editor.js").Editor | null} */
 let editor = null;
+let leaving = new AbortController();
 
 async function route() {
-  editor?.close();
-  editor = null;
   const { hash } = location;
-  const place = new URLSearchParams(hash.slice(1));
-  const name = place.get("name");
+  await editor?.settled(); // no code that was typed is dropped
+  if (hash !== location.hash) return;
+  leaving.abort();
+  leaving = new AbortController();
+  editor = null;
+  const { signal } = leaving;
   try {
-    if (!name || !app.listing) app.listing = await json("recordings");
-    app.coder ??= app.listing.coder;
-    if (!app.coder) await askCoder();
-    if (hash !== location.hash) return;
-    const row = app.listing.recordings.find((row) => row.name === name);
-    document.title = `${row?.label ?? app.listing.folder} – lookwise review`;
-    if (!row) return showList(app);
-    editor = new (row.command === "room" ? RoomEditor : ScreenEditor)(app, name, place.has("blind"));
-    await editor.open();
+    await show(new URLSearchParams(hash.slice(1)), signal);
   } catch (error) {
-    const back = el("a", { href: "#" }, "Back to the recordings");
-    fill(app.root, el(".failure", {}, el("p", {}, error.message), back));
+    const back = el("a.button", { href: app.listing ? link() : "#" }, "Go back");
+    if (!signal.aborted) showPage("", el(".sheet", {}, el("p", {}, error.message), back));
   }
 }
 
+async function show(place, signal) {
+  const [folder, view, name] = ["folder", "view", "name"].map((key) => place.get(key));
+  if (!folder || !app.launch) app.launch = await json("launch");
+  if ((folder ?? "") !== server.folder) app.listing = null;
+  server.folder = folder ?? "";
+  document.title = "lookwise";
+  if (app.launch.is_app && !folder) {
+    if (view === "setup") return showSetup(place.get("source"), signal);
+    return view === "run" ? showRun(signal) : showStart(signal);
+  }
+  if (!name || !app.listing) await loadListing();
+  app.coder ??= app.launch.coder;
+  if (!app.coder) await askCoder();
+  if (signal.aborted) return;
+  const clip = clipNamed(name);
+  document.title = `${clip?.label ?? app.listing.folder} – lookwise`;
+  if (!clip) return view === "tables" ? showTables(signal) : showList(signal);
+  const Ordinary = clip.command === "room" ? RoomEditor : ScreenEditor;
+  editor = new (place.has("blind") ? BlindEditor : Ordinary)(clip, signal);
+  await editor.open();
+}
+
+addEventListener("trouble", () => {
+  document.getElementById("offline").textContent = server.trouble;
+});
 addEventListener("hashchange", route);
 route();
+watchServer();

@@ -1,193 +1,301 @@
-// Regions, names, targets and gaze labels of a room recording.
+// Checking a room recording: who looks at what. Its people, regions and labels each have a tab.
 
-import { ask, el, field, toast } from "./dom.js";
-import { Editor } from "./editor.js";
-import { People } from "./people.js";
-import { RoomDisplay } from "./room_display.js";
+import { json } from "./api.js";
+import { arrow, ring, styleOf, tag } from "./canvas.js";
+import { Checking } from "./checking.js";
+import { choice } from "./dialogs.js";
+import { clock, el, refill } from "./dom.js";
+import { Editor, holds } from "./editor.js";
+import { anchorOf, called, labelOf, People } from "./people.js";
+import { Labelling } from "./room_labels.js";
+import { PeopleEditing } from "./room_people.js";
+import { RegionEditing } from "./room_regions.js";
+import { askExclusion } from "./visit.js";
 
-const USES = {
-  target: "A target",
-  television: "A target that shows people who are not real",
-  ignore: "No target, and its people are not real",
-  seat: "A seat: whoever sits here gets the name",
-};
-const DRAG_PX = 8;
+const CHECKED = { colour: "#e8ebf0", text: "checked" };
+const HANDS_OF = "'s hands";
+const NO_VIDEO = "The video is not found, so skeletons are shown. Give its folder as --videos.";
+const MOST_LANES = 3;
 const PICK_PX = 40;
-
-function choice(label, name, options) {
-  const select = el("select", { name }, options.map(([value, text]) => el("option", { value }, text)));
-  return el("label", {}, label, select);
-}
+const RAY_PX = 70;
 
 export class RoomEditor extends Editor {
-  display = new RoomDisplay(this);
+  route = "room-edit";
+  /** @type {People} */
+  people;
   /** The chosen person's name or number. */
-  person = null;
-  /** The corners so far, while a region is being drawn. */
-  outline = null;
-  labelling = false;
+  person = "";
+  #targets = el(".targets");
+  #editing = new PeopleEditing(this);
+  #regions = new RegionEditing(this);
+  #labelling = new Labelling(this);
+  #checking = new Checking(this, {
+    doubts: () => this.#doubts(),
+    around: () => this.people.around(this.person, this.player.frame),
+    unchecked: (stretch) => this.people.unchecked(this.person, stretch),
+    accept: (looks) => this.#accept(looks),
+    opened: ({ person }) => {
+      if (this.codes.people.includes(person)) this.person = person;
+    },
+  });
+
+  overview = (frame) => this.#styleOf(this.person, frame);
 
   take(codes, state) {
     if (codes !== this.codes) {
-      const head = this.people?.headOf(this.person, this.player.frame);
+      const head = this.people?.firstHead(this.person, this.player.frame);
       this.people = new People(codes);
       const same = head && this.people.nearest(head.frame, [head.x, head.y])?.person;
-      this.person = same || (codes.people.includes(this.person) ? this.person : this.people.longest[0]);
+      this.person =
+        same || (codes.people.includes(this.person) ? this.person : this.people.longest[0]);
     }
-    Object.assign(this, { codes, state });
-    this.display.update();
+    const isResized = this.codes && JSON.stringify(codes.size) !== JSON.stringify(this.codes.size);
+    super.take(codes, state);
+    if (isResized) this.player.refresh();
+  }
+
+  async begin() {
+    await this.#checking.begin();
+    if (!(await json("video", { name: this.clip.name })).is_found)
+      this.panels.remarks.push(NO_VIDEO);
+  }
+
+  #doubts() {
+    const doubts = this.codes.doubts.map(([first, stop, person]) => ({ first, stop, person }));
+    return doubts.filter((doubt) => this.people.unchecked(doubt.person, doubt).length);
+  }
+
+  /** The chosen person's head in this frame. */
+  get head() {
+    return this.people.headOf(this.person, this.player.frame);
+  }
+
+  /** A correction holds to the end of the stretch or look, and never over a later one. */
+  target() {
+    const { people, person, stretch } = this;
+    const { frame } = this.player;
+    if (this.selected || !person) return this.selected;
+    const look = people.around(person, frame);
+    if (!holds(stretch, frame)) return { first: frame, stop: look.stop };
+    let stop = Math.min(look.stop, stretch.stop);
+    while (stop < stretch.stop && !people.isChecked(person, stop)) stop++;
+    return { first: frame, stop };
+  }
+
+  ownActions() {
+    const checking = this.#checking.actions({ next: "D", replay: "W" });
+    const enter = () =>
+      this.#regions.isDrawing ? this.#regions.finish() : this.#checking.accept();
+    return {
+      ...checking,
+      accept: { ...checking.accept, run: enter },
+      correct: { label: "Correct the target", keys: ["T"], run: () => this.#askTarget() },
+      personBack: { label: "Previous person", keys: ["↑"], run: () => this.#choose(-1) },
+      personOn: { label: "Next person", keys: ["↓"], run: () => this.#choose(1) },
+      exclude: { label: "Exclusion…", keys: ["X"], run: () => askExclusion(this) },
+      ...this.#editing.actions(),
+      ...this.#regions.actions(),
+      ...this.#labelling.actions(),
+    };
   }
 
   layout() {
-    this.canvas.onpointerdown = (event) => this.#pointerDown(event);
-    return this.display.layout();
-  }
-
-  lanes = () => this.display.lanes();
-  marks = () => ({ overview: this.display.styleOf(this.person), target: this.person && this.target() });
-  paint = (pen, scale) => this.display.paint(pen, scale);
-
-  /** Give the frames that a corrected target would be for. */
-  target() {
-    const { frame } = this.player;
-    return this.selected ?? { first: frame, stop: this.people.endOfLook(this.person, frame) };
-  }
-
-  keys() {
-    const people = [
-      ["choose a person", { "↑": () => this.#choose(-1), "↓": () => this.#choose(1) }],
-      ["name, or merge", { N: () => this.#name() }],
-      ["correct target", { T: () => this.#correct() }],
-      ["label by clicks", { L: () => this.#toggleLabelling() }],
-      ...this.editingKeys(),
-    ];
-    const regions = [
-      ["draw a region", { R: () => this.#beginRegion() }],
-      ["close its outline", { Enter: () => this.outline?.length > 2 && this.#saveRegion() }],
-    ];
-    const watch = [...this.watchingKeys(), ["next recording", { "⇧N": () => this.toNextRecording() }]];
-    return { People: people, Regions: regions, Watch: watch };
+    const { panels } = this;
+    panels.canvas.onpointerdown = (event) => event.button === 0 && this.#press(event);
+    const tabs = {
+      Check: [this.#targets, this.#checking.buttons(), panels.buttonOf("exclude")],
+      People: this.#editing.panel(),
+      Regions: this.#regions.panel(),
+      Labels: this.#labelling.panel(),
+    };
+    return { tabs };
   }
 
   cancel() {
-    this.outline = this.selection = null;
-    this.labelling = false;
-  }
-
-  async #edit(edit, done) {
-    await this.save(edit);
-    if (done) toast(done);
-  }
-
-  save(edit) {
-    return super.save(edit, "room-edit");
-  }
-
-  erase({ place, name }) {
-    return this.act(() => this.#edit({ kind: "erase", place, name }, "The region is removed. Z brings it back."));
+    if (this.panels.tab === "Labels") this.panels.openTab("Check");
+    if (!this.selection) this.stretch = null;
+    this.#regions.cancel();
+    super.cancel();
   }
 
   /** Choose a person, and show them if they are not in this frame. */
   async show(person) {
     this.person = person;
-    if (!this.people.headOf(person, this.player.frame)) await this.player.go(this.people.firstHead(person)?.frame ?? 0);
+    this.stretch = null;
+    if (!this.head) await this.player.go(this.people.firstHead(person)?.frame ?? 0);
   }
 
   #choose(step) {
     const here = this.people.at(this.player.frame).map((head) => head.person);
-    this.person = here.at((here.indexOf(this.person) + step) % here.length) ?? this.person;
+    return here.length && this.show(here.at((here.indexOf(this.person) + step) % here.length));
   }
 
-  /** Edits name a place and a time, never a track, so that they outlast a rerun. */
-  #anchor(head = this.people.headOf(this.person, this.player.frame)) {
-    this.player.pause();
-    if (!head) throw new Error("Choose a person who is seen in this frame.");
-    return { frame: head.frame, x: head.x, y: head.y };
+  #press(event) {
+    const point = this.panels.toPicture(event);
+    if (this.panels.tab === "Regions") return this.#regions.press(event);
+    if (this.panels.tab === "Labels") return this.act(() => this.#labelling.label(point));
+    const head = this.people.nearest(this.player.frame, point);
+    const apart = head && Math.hypot(head.x - point[0], head.y - point[1]) * this.panels.scale;
+    if (apart < PICK_PX && head.person !== this.person) this.act(() => this.show(head.person));
   }
 
-  #pointerDown(event) {
-    const start = this.toPicture(event);
-    if (this.outline) return this.#drawFrom(event, start);
-    this.act(() => {
-      if (this.labelling) return this.#label(start);
-      const head = this.people.nearest(this.player.frame, start);
-      const [x, y] = head ? this.toCanvas(head.x, head.y) : [];
-      if (Math.hypot(x - event.offsetX, y - event.offsetY) < PICK_PX) this.person = head.person;
-    });
-  }
-
-  #beginRegion() {
-    this.player.pause();
-    this.labelling = false;
-    this.outline = [];
-  }
-
-  /** A click adds a corner, and a drag draws a whole rectangle. */
-  #drawFrom(down, [x, y]) {
-    const first = this.outline.length === 0;
-    let dragged = false;
-    this.outline.push([x, y]);
-    this.draw();
-    this.canvas.setPointerCapture(down.pointerId);
-    this.canvas.onpointermove = (move) => {
-      dragged ||= first && Math.hypot(move.offsetX - down.offsetX, move.offsetY - down.offsetY) > DRAG_PX;
-      const [toX, toY] = this.toPicture(move);
-      if (dragged && this.outline) this.outline = [[x, y], [toX, y], [toX, toY], [x, toY]];
-      this.draw();
-    };
-    this.canvas.onlostpointercapture = () => {
-      this.canvas.onpointermove = null;
-      if (dragged && this.outline) this.act(() => this.#saveRegion());
-    };
-  }
-
-  async #saveRegion() {
-    const body = [field("Name", "name", { required: true }), choice("It is", "use", Object.entries(USES))];
-    const answer = await ask("Name the region", body, "Save");
-    const points = this.outline.map((point) => point.map((value) => Math.round(value * 10) / 10));
-    if (answer) await this.#edit({ kind: "region", ...answer, points });
-    this.outline = null;
-  }
-
-  async #name() {
-    const who = this.#anchor();
-    const known = this.codes.people.filter((name) => !/^\d+$/.test(name));
-    const input = field("Name", "name", { required: true });
-    input.lastChild.setAttribute("list", "names");
-    const body = [
-      el("p", {}, "Tracks with the same name are merged. The name “ignore” leaves this one out."),
-      input,
-      el("datalist", { id: "names" }, known.map((value) => el("option", { value }))),
+  /** The names of what the chosen person could look at in this frame. */
+  get #choices() {
+    const regions = this.state.regions.filter(
+      ({ use }) => use === "target" || use === "television",
+    );
+    const others = this.people
+      .at(this.player.frame)
+      .map((head) => head.person)
+      .filter((one) => one !== this.person);
+    const fixed = this.codes.fixed_targets.filter((target) => target !== "missing");
+    return [
+      ...new Set([
+        ...regions.map(({ name }) => name),
+        ...others,
+        ...others.map((one) => one + HANDS_OF),
+        ...fixed,
+      ]),
     ];
-    const answer = await ask(`Name person ${this.person}`, body, "Save");
-    if (answer) await this.#edit({ kind: "name", who, name: answer.name }, "The name shows in a moment.");
   }
 
-  async #correct() {
-    const who = this.#anchor();
+  /** Give a target as an edit names it: a person by their head, and all else by its name. */
+  #named(target, frame) {
+    const person = [target, target.slice(0, -HANDS_OF.length)].find(
+      (name, hands) => this.codes.people.includes(name) && (!hands || target.endsWith(HANDS_OF)),
+    );
+    return person
+      ? { ...anchorOf(this.people.firstHead(person, frame)), hands: person !== target }
+      : target;
+  }
+
+  #correction(target) {
     const { first, stop } = this.target();
-    const regions = new Set(this.state.regions.filter((one) => one.use === "target").map((one) => one.name));
-    const others = this.people.at(who.frame).filter((head) => head.person !== this.person);
-    const targets = [
-      ...[...regions].map((name) => [name, name]),
-      ...others.map((head) => [this.#anchor(head), `person ${head.person}`]),
-      ...this.codes.fixed_targets.map((name) => [name, name]),
-    ];
-    const body = choice(`In frames ${first} to ${stop - 1}`, "place", targets.map(([, text], place) => [place, text]));
-    const answer = await ask(`What does person ${this.person} look at?`, body, "Save");
-    if (!answer) return;
-    const [target] = targets[answer.place];
-    await this.#edit({ kind: "target", who, first, stop, target }, "The target shows in a moment.");
+    return {
+      kind: "target",
+      who: anchorOf(this.head),
+      first,
+      stop,
+      target: this.#named(target, first),
+    };
+  }
+
+  async #correct(target) {
+    await this.save(this.#correction(target));
     this.selection = null;
   }
 
-  #toggleLabelling() {
+  async #askTarget() {
     this.player.pause();
-    this.outline = null;
-    this.labelling = !this.labelling;
+    const edits = this.#choices.map((target) => this.#correction(target));
+    const body = choice(
+      this.#targetText,
+      "place",
+      this.#choices.map((target, place) => [place, labelOf(target)]),
+    );
+    const question = { title: `What does ${called(this.person)} look at?`, body, action: "Save" };
+    if (await this.askToSave(question, ({ place }) => edits[place])) this.selection = null;
   }
 
-  #label(point) {
-    return this.#edit({ kind: "label", who: this.#anchor(), person: this.person, point });
+  #accept(looks) {
+    const who = anchorOf(this.people.firstHead(this.person, looks[0].first));
+    const named = looks.map((look) => ({ ...look, target: this.#named(look.target, look.first) }));
+    this.selection = null;
+    return this.save({ kind: "confirm", who, looks: named });
+  }
+
+  get #targetText() {
+    const { first, stop } = this.target();
+    const [from, to] = [first, stop].map((frame) =>
+      clock(this.player.times[frame] ?? this.codes.end_ms, 1),
+    );
+    return `A correction holds from ${from} to ${to}`;
+  }
+
+  #styleOf(person, frame) {
+    const target = this.people.targetOf(person, frame);
+    return target && styleOf(target);
+  }
+
+  lanes() {
+    const { people, person } = this;
+    const shown = people.longest.slice(0, MOST_LANES);
+    if (person && !shown.includes(person)) shown[MOST_LANES - 1] = person;
+    const lane = (name) => ({
+      title: `${name === person ? "▸ " : ""}${name}`,
+      height: 18,
+      style: (frame) => this.#styleOf(name, frame),
+      grab: (frame) => {
+        const selecting = this.selecting(frame);
+        const click = () => {
+          this.person = name;
+          this.draw();
+        };
+        return { ...selecting, click, drop: (span) => [click(), selecting.drop(span, 0)] };
+      },
+    });
+    const checked = {
+      title: "checked",
+      height: 10,
+      style: (frame) => people.isChecked(person, frame) && CHECKED,
+    };
+    return [...shown.map(lane), this.panels.tab === "Labels" ? this.#labelling.lane() : checked];
+  }
+
+  paint(pen) {
+    const { panels, people, person, player } = this;
+    if (this.showsDrawing || panels.tab === "Regions") this.#regions.paint(pen);
+    const showsHeads = this.showsDrawing && panels.tab !== "Regions";
+    for (const head of showsHeads ? people.at(player.frame) : []) this.#paintHead(pen, head);
+    this.#editing.paint(pen);
+    this.#labelling.paint(pen);
+    this.#checking.show(people.checked);
+    const [choices, now] = [this.#choices, people.targetOf(person, player.frame)];
+    const chip = (target) => {
+      const element = panels.button(labelOf(target), () => this.#correct(target), ".code");
+      element.style.setProperty(
+        "--look",
+        styleOf(target.endsWith(HANDS_OF) ? "hands" : target).colour,
+      );
+      return Object.assign(element, { ariaPressed: String(target === now) });
+    };
+    refill(this.#targets, [person, choices, now], () =>
+      person
+        ? [el("h2", {}, `${called(person)} looks at`), el(".codes", {}, choices.map(chip))]
+        : "Nobody was found.",
+    );
+    panels.canvas.classList.toggle("pointing", this.#regions.isDrawing || panels.tab === "Labels");
+    const hints = {
+      Regions: this.#regions.hint,
+      Labels: this.#labelling.hint,
+      People: "Click a head to choose a person.",
+    };
+    panels.hint.textContent = hints[panels.tab] ?? (person ? this.#targetText : "");
+  }
+
+  #paintHead(pen, { row, person, x, y }) {
+    const { codes, panels } = this;
+    const [at, target] = [panels.toCanvas([x, y]), codes.targets[codes.target[row]]];
+    const angle = Math.atan2(codes.gaze_y[row], codes.gaze_x[row]);
+    const { colour } = styleOf(target ?? "none");
+    // The machine's guess would pull a labeller's click toward it.
+    const showsGaze = target && panels.tab === "Check";
+    if (showsGaze && !Number.isNaN(angle)) {
+      const half = (Math.min(codes.cone90_deg[row], 180) * Math.PI) / 180;
+      [pen.strokeStyle, pen.fillStyle] = [colour, `${colour}33`];
+      pen.beginPath();
+      pen.moveTo(...at);
+      pen.arc(...at, RAY_PX, angle - half, angle + half);
+      pen.fill();
+      arrow(pen, at, [at[0] + RAY_PX * Math.cos(angle), at[1] + RAY_PX * Math.sin(angle)]);
+    }
+    const isChosen = person === this.person;
+    if (isChosen) ring(pen, at, 16, "#fff");
+    tag(
+      pen,
+      showsGaze ? `${person} → ${target}` : person,
+      [at[0] - 14, at[1] - 20],
+      isChosen ? "#fff" : "#c3cad4",
+    );
   }
 }
