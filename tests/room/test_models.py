@@ -108,6 +108,7 @@ def test_a_model_of_the_picture_keeps_its_heading_and_cone_and_gains_depth(name)
     np.testing.assert_allclose(unit(sight.vector[:, :2]), own.direction, atol=1e-4)
     cone_deg = np.degrees(cone_of(sight.across, sight.vector))
     np.testing.assert_allclose(cone_deg, own.cone90_deg, atol=0.1)
+    assert np.degrees(np.nanmax(sight.spread)) < 60
     assert sight_of([standing(yaw=20)], name).vector[0, 2] < -0.7
 
 

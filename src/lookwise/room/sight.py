@@ -29,6 +29,7 @@ _EYES_LEAD, _LEAD_IN_PROFILE = 0.3, 0.3
 _PULL_OF_HANDS, _ON_ITS_WAY = 1.8, 0.6
 
 _LEAST_SPREAD, _SPREAD_OF_HANDS = 0.14, 0.22  # in radians: how far eyes stray from the head
+_MOST_WIDENING = 1.2
 _SPREAD_OF_WEIGHT, _SPREAD_OF_DISCORD = 0.95, 0.35
 
 
@@ -77,7 +78,8 @@ def estimate_gaze(model: GazeModel, keypoints: Floats, face: Floats) -> Sight:
     vector = np.hstack([plane.direction * np.sqrt(1 - away**2), away])
     vector[~plane.known] = np.nan
     across = across_of(np.radians(plane.cone90_deg), vector)
-    spread = np.maximum(spread, across)
+    # A wide cone in the picture may only mean a look along the line of sight.
+    spread = across.clip(spread, _MOST_WIDENING * spread)
     return Sight(plane.direction, plane.cone90_deg, vector, spread, across, *about_body)
 
 

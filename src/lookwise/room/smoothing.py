@@ -21,6 +21,7 @@ _BLOCK = 8192
 
 _CONE_WINDOW_S = 0.6
 _LEAST_SPREAD_KEPT = 0.7
+_MOST_ACROSS = 2.0  # a cone of 180° stands for an endless error, which would swamp a mean
 _SIZE_WINDOW_S = 1.0
 _BLINK_WINDOW_S = 0.4
 
@@ -43,7 +44,7 @@ def smooth_gaze(figures: Figures, time_ms: Floats, person: Ints) -> Figures:
     )
     kept = np.sqrt(np.maximum(1 - 0.5 * jitter / usual**2, _LEAST_SPREAD_KEPT**2))
     spread[rows] = usual * kept
-    across[rows] = nearby_mean(across[rows], clock, _CONE_WINDOW_S) * kept
+    across[rows] = nearby_mean(across[rows].clip(max=_MOST_ACROSS), clock, _CONE_WINDOW_S) * kept
     return replace(figures, gaze=gaze, spread=spread, across=across, size=size, opening=opening)
 
 
