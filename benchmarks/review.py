@@ -42,7 +42,7 @@ UNTIL = """window.until = async (holds) => {
 window.listed = until(() => document.querySelector("a.row"));"""
 OPEN = """async () => {
   const start = performance.now();
-  document.querySelector("a[href$='name=hour']").click();
+  location.hash = "name=hour";
   return await until(() => document.querySelector("#checked")
     && document.querySelector(".face").getContext("2d").getImageData(99, 49, 1, 1).data[3]) - start;
 }"""

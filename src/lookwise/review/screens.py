@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lookwise.codes.doubts import DOUBTS
+from lookwise.codes.sides import OPPOSITE
 from lookwise.errors import UsageError
 from lookwise.results import edits
 from lookwise.results.journal import Journal
@@ -18,7 +19,7 @@ from lookwise.review import requests
 from lookwise.review.packing import packed
 from lookwise.review.view import RELOAD, ClashError, Rows, View, outside
 from lookwise.screen.frame_tables import confidences
-from lookwise.screen.human import HumanWork, looks_in
+from lookwise.screen.human import HumanWork
 from lookwise.screen.tables import is_from_network
 from lookwise.vision.observations import read_observations
 
@@ -220,10 +221,10 @@ def shown_looks(
     view: View, codings: Sequence[edits.WithLooks], hidden: Sequence[Rows] = ()
 ) -> list[list[Any]]:
     """Give each look's target, kind of edit, reason, first frame and stop, the lowest first."""
-    spans = looks_in(codings, view.mirrored)
-    words = spans[["target", "kind", "reason"]].to_numpy().tolist()
-    return [
-        [*said, *ends]
-        for said, rows in zip(words, view.rows(spans), strict=True)
-        for ends in outside(rows, hidden)
-    ]
+    looks = [(edit, look) for edit in codings for look in edit.looks]
+    shown = []
+    for (edit, look), rows in zip(looks, view.rows(look for _, look in looks), strict=True):
+        is_swapped = edit.mirrored != view.mirrored
+        target = OPPOSITE.get(look.target, look.target) if is_swapped else look.target
+        shown += [[target, edit.kind, look.reason, *ends] for ends in outside(rows, hidden)]
+    return shown

@@ -107,11 +107,13 @@ class View(ABC):
             **undo_state(own, coder),
         }
 
-    def rows(self, spans: pd.DataFrame | Iterable[edits.Sample]) -> list[Rows]:
-        if not isinstance(spans, pd.DataFrame):
-            ends = [(sample.onset_ms, sample.offset_ms) for sample in spans]
-            return [(first, stop) for first, stop in frames_from(self.time_ms, ends).tolist()]
-        return [(first, stop) for first, stop in frames_from(self.time_ms, spans[ENDS]).tolist()]
+    def rows(self, spans: pd.DataFrame | Iterable[edits.Sample | edits.Look]) -> list[Rows]:
+        ends: Any = (
+            spans[ENDS]
+            if isinstance(spans, pd.DataFrame)
+            else [(span.onset_ms, span.offset_ms) for span in spans]
+        )
+        return [(first, stop) for first, stop in frames_from(self.time_ms, ends).tolist()]
 
     def ends(self, stretch: requests.Stretch) -> dict[str, Any]:
         """Give the `onset_ms` and `offset_ms` of some frames."""

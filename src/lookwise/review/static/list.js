@@ -2,10 +2,11 @@
 
 import { repeat } from "./api.js";
 import { app, link, loadListing, passesFilter, showPage } from "./app.js";
-import { badge, el, icon, meter, note, percent, refill } from "./dom.js";
+import { badge, button, el, icon, meter, note, percent, refill } from "./dom.js";
 import { sampleCard } from "./sample.js";
 
 const POLL_MS = 2000;
+const MOST_LISTED = 200;
 const ORDER =
   "Poor visits come first, then those to check, then the least sure. Check the most doubtful " +
   "fifth of each recording, and all of a poor one.";
@@ -22,6 +23,11 @@ export function showList(signal) {
     value: app.filter.text,
   });
   const onlyOpen = el("input", { type: "checkbox", checked: app.filter.onlyOpen });
+  let most = MOST_LISTED;
+  const showAll = () => {
+    most = Number.POSITIVE_INFINITY;
+    update();
+  };
   const update = () => {
     app.filter = { text: filter.value, onlyOpen: onlyOpen.checked };
     const { visits, recordings } = app.listing;
@@ -30,18 +36,17 @@ export function showList(signal) {
       new Map(recordings.map((clip) => [clip.name, clip])),
     ];
     const focused = document.activeElement.getAttribute("href");
-    refill(table, [shown, recordings], () => [
+    const listed = shown
+      .slice(0, most)
+      .map((visit) => ({ visit, own: visit.clips.map((name) => clips.get(name)) }));
+    refill(table, [listed, shown.length], () => [
       el(
         ".row.head",
         {},
         ["Visit", "Quality", "Why", "Checked", "By"].map((title) => el("span", {}, title)),
       ),
-      shown.map((visit) =>
-        rowOf(
-          visit,
-          visit.clips.map((name) => clips.get(name)),
-        ),
-      ),
+      listed.map(({ visit, own }) => rowOf(visit, own)),
+      shown.length > most && button(`Show all ${shown.length}`, showAll),
       !shown.length && el("p.empty", {}, "No visit fits the filter."),
     ]);
     if (focused)

@@ -2,11 +2,8 @@
 
 import { json, server, watchServer } from "./api.js";
 import { app, askCoder, clipNamed, link, loadListing, showPage } from "./app.js";
-import { BlindEditor } from "./blind.js";
 import { el } from "./dom.js";
 import { showList } from "./list.js";
-import { RoomEditor } from "./room.js";
-import { ScreenEditor } from "./screen.js";
 import { showSetup } from "./setup.js";
 import { showRun, showStart } from "./start.js";
 import { showTables } from "./tables.js";
@@ -14,6 +11,10 @@ import { showTables } from "./tables.js";
 /** @type {import("./editor.js").Editor | null} */
 let editor = null;
 let leaving = new AbortController();
+
+/** The list does not wait for these. */
+const editors = () =>
+  Promise.all([import("./screen.js"), import("./room.js"), import("./blind.js")]);
 
 async function route() {
   const { hash } = location;
@@ -44,10 +45,12 @@ async function show(place, signal) {
   if (!name || !app.listing) await loadListing();
   app.coder ??= app.launch.coder;
   if (!app.coder) await askCoder();
-  if (signal.aborted) return;
   const clip = clipNamed(name);
+  if (signal.aborted) return;
   document.title = `${clip?.label ?? app.listing.folder} – lookwise`;
-  if (!clip) return view === "tables" ? showTables(signal) : showList(signal);
+  if (!clip) await (view === "tables" ? showTables(signal) : showList(signal));
+  const [{ ScreenEditor }, { RoomEditor }, { BlindEditor }] = await editors();
+  if (!clip || signal.aborted) return;
   const Ordinary = clip.command === "room" ? RoomEditor : ScreenEditor;
   editor = new (place.has("blind") ? BlindEditor : Ordinary)(clip, signal);
   await editor.open();
