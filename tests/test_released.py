@@ -83,7 +83,7 @@ def test_an_old_measure_that_an_edit_outdates_is_made_again():
     with lookwise.start_review("screen") as server:
         Coder(server).edit("excluded", reason="asleep")
     page = lookwise.write_report("screen").read_text(encoding="utf-8")
-    assert "Of 1 trial, 1 was marked" in " ".join(page.split())
+    assert "Of 1 trial, 1 was excluded" in " ".join(page.split())
 
 
 def test_its_models_code_new_videos():

@@ -140,7 +140,10 @@ def test_nothing_out_of_sight_is_coded_or_accepted(page, results, serve):
     page.evaluate("dispatchEvent(new KeyboardEvent('keydown', {key: 'ы', code: 'KeyS'}))")
     expect(page.locator("#look")).to_have_text("awaycorrected")
     assert min(human_looks(results)) == 21, "the selection ended as the playhead left it"
-    press(page, "ArrowUp z")
+    german = "{key: '[', code: 'Digit8', ctrlKey: true, altKey: true}"
+    page.evaluate(f"dispatchEvent(new KeyboardEvent('keydown', {german}))")
+    expect(page.get_by_label("Speed")).to_have_value("0.5")
+    press(page, "e ArrowUp z")
     expect(page.locator("#toast")).to_have_text("Undone: the code “away” at 0:00.7.")
     expect(page.locator("#position")).to_contain_text("frame 21")
     press(page, "Shift+Z Shift+Z z n Enter Enter")
@@ -230,6 +233,8 @@ def test_another_face_and_an_exclusion_are_for_the_visit(page, serve, twins):
     page.locator(".picture").click(position={"x": x, "y": box["height"] * 0.6})
     expect(page.locator("dialog")).to_contain_text("set aside")
     confirm(page)
+    press(page, "Shift+N")
+    expect(page.locator("h1")).to_have_text("1")
     press(page, "x")
     answer(page, MARKUP)
     expect(page.locator(".badge.excluded")).to_be_visible()
