@@ -177,10 +177,10 @@ def screen_models(folder):
 def use_download(paths, out, design=None):
     """Do all that `lookit` does, as if no video could be read."""
 
-    def unreadable(recording, observer, work):
+    def unreadable(recording, settings, work):
         raise InputError(recording.path, "not a readable video", "Copy it again")
 
-    with patch.object(coding, "observe", unreadable), patch.object(study, "write_page"):
+    with patch.object(coding, "watch", unreadable), patch.object(study, "write_page"):
         uncrashed(lookwise.code_lookit(paths, out, design=design, exports=["eyetrackingr"]))
 
 

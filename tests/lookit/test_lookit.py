@@ -236,7 +236,7 @@ def test_a_labs_own_trials_are_never_replaced(tmp_path):
 
 def test_it_takes_the_options_of_screen_and_measure():
     options = commands_of()
-    of_other_input = {"inputs", "codes", "--stills", "--trials", "--videos", "--fps"}
+    of_other_input = {"inputs", "codes", "--stills", "--trials", "--videos", "--fps", "--visits"}
     assert (options["screen",] | options["measure",]) - options["lookit",] == of_other_input
 
 

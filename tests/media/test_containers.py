@@ -71,7 +71,11 @@ def test_an_offset_that_0_2_0_stored_is_not_trusted(tmp_path):
     codes = result(tmp_path, "a", looks_of(("left", 4000)), offset_ms=1400)
     trials = put(tmp_path / "t.csv", "onset_ms,offset_ms", "2000,3000")
     without_video = lookwise.measure(codes, trials=trials)
-    assert without_video.trials["onset_ms"][0] == 2000 and "clock" in without_video.warnings[0]
+    assert without_video.trials["onset_ms"][0] == 600 and "clock" in without_video.warnings[0]
+    record = tmp_path / "a.run.json"
+    record.write_text(record.read_text().replace("a.mp4", "a.mts"))
+    assert lookwise.measure(codes, trials=trials).trials["onset_ms"][0] == 2000
+    record.write_text(record.read_text().replace("a.mts", "a.mp4"))
     write_clip(tmp_path / "a.mp4", numbered(5), late_frames=35, sound_s=2)
     with_video = lookwise.measure(codes, trials=trials)
     assert with_video.trials["onset_ms"][0] == pytest.approx(600, abs=20)

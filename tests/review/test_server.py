@@ -20,7 +20,7 @@ from reviewing import Coder, human_looks
 
 from lookwise.errors import UsageError
 from lookwise.media.frames import read_frame_times
-from lookwise.review.pictures import Pictures
+from lookwise.review.pictures import Pictures, as_jpeg
 from lookwise.review.server import start_review
 from lookwise.screen.run import code_screen
 
@@ -99,7 +99,7 @@ def test_any_frame_is_found_in_any_order(tmp_path, name, codec, options, varying
     )
     pictures = Pictures(video, *read_frame_times(video))
     rows = [*chance.sample(range(count), 25), count - 1, 0, *range(130, 70, -1), *range(200, 260)]
-    assert [number_in(pictures.jpeg(row)) for row in rows] == rows
+    assert [number_in(as_jpeg(pictures.picture(row))) for row in rows] == rows
 
 
 def test_a_wrong_call_is_told_plainly(results, tmp_path, cli):

@@ -22,8 +22,8 @@ from lookwise.results.zipped import size_of
 _ROLE = re.compile(r"\.(looks|frames|run|icatcher|vcode|preflook|table)$", re.IGNORECASE)
 _USUAL_OFFSET_MS = 250  # by which the picture can begin after the sound
 _OFFSET_UNKNOWN = (
-    "An earlier lookwise stored another clock than a player's, and the video is not at hand. "
-    "A player is taken to start at the first frame. Code the video again to be sure."
+    "An earlier lookwise may have stored another clock than a player's, and the video is not at "
+    "hand. Code the video again to be sure of its times."
 )
 
 
@@ -74,10 +74,9 @@ def _player_offset(source: Source, video: Path | None) -> tuple[float, str]:
         return offset_ms, ""
     if video and size_of(video) and source.bytes in (None, size_of(video)):
         return player_offset_ms(video), ""
-    is_mpeg = video is not None and video.suffix.lower() in MPEG_SUFFIXES
-    if not is_mpeg and abs(offset_ms) <= _USUAL_OFFSET_MS:
-        return offset_ms, ""
-    return 0.0, _OFFSET_UNKNOWN
+    if video is not None and video.suffix.lower() in MPEG_SUFFIXES:  # these never start at zero
+        return 0.0, _OFFSET_UNKNOWN
+    return offset_ms, _OFFSET_UNKNOWN if abs(offset_ms) > _USUAL_OFFSET_MS else ""
 
 
 def stem_of(path: Path) -> str:

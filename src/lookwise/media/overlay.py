@@ -57,7 +57,7 @@ def write_video(
         atomic(path, locked=True) as scratch,
         av.open(f"file:{scratch.absolute()}", "w", "mp4") as container,
     ):
-        stream = container.add_stream("libx264", options={"preset": "veryfast", "bf": "0"})
+        stream = container.add_stream("libx264", options={"preset": "superfast", "bf": "0"})
         stream.time_base = stream.codec_context.time_base = _TICK
         first_ms, last_pts, track = None, -1, _SoundTrack(container, iter(sound))
         for time_ms, picture in frames:
