@@ -65,7 +65,9 @@ def write_video(
                 first_ms = time_ms
                 stream.height, stream.width = (side + side % 2 for side in picture.shape[:2])
             fitted = _fit(picture, stream.width, stream.height)
-            frame = av.VideoFrame.from_ndarray(fitted, format="rgb24")
+            # The encoder's own conversion would set itself up anew for every frame.
+            planes = np.asarray(cv2.cvtColor(fitted, cv2.COLOR_RGB2YUV_I420), np.uint8)
+            frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
             frame.pts = last_pts = max(round((time_ms - first_ms) / 1000 / _TICK), last_pts + 1)
             frame.time_base = _TICK
             container.mux(stream.encode(frame))
