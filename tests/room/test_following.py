@@ -1,19 +1,16 @@
 """What following skips, and what it must not."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from ai_edge_litert.interpreter import Interpreter
 from room.bodies import standing
 
 from lookwise import InputError, code_room
 from lookwise.demo import SAMPLES
 from lookwise.media.frames import Frame, read_frames
 from lookwise.media.index import Chunk
-from lookwise.vision import networks
 from lookwise.vision.bodies.following import BodyFollower
 from lookwise.vision.bodies.head_network import read_heads, settle_on_heads
 from lookwise.vision.bodies.motion import Shot
@@ -80,6 +77,35 @@ def test_someone_who_drifts_is_carried_to_where_a_reading_puts_them():
     np.testing.assert_allclose(noses(pictures, skipping), expected, atol=1)
     assert skipping.reads <= 4
     assert reading.reads == 39
+
+
+def test_someone_who_changes_in_every_frame_is_read_five_times_a_second():
+    pictures, estimator = [room(100 + 3 * n, face=n) for n in range(51)], RedFigure()
+    np.testing.assert_allclose(noses(pictures, estimator), 100 + 3 * np.arange(51)[:, None])
+    assert estimator.reads == 10
+
+
+def test_someone_who_jumps_is_read_in_each_frame():
+    places = [100] * 7 + [300] * 8
+    assert noses([room(x, face=n) for n, x in enumerate(places)], RedFigure()) == [
+        [x] for x in places
+    ]
+
+
+def test_someone_who_falls_and_escapes_the_detector_is_read_lying():
+    estimator, upright = RedFigure(), RedFigure()
+    estimator.find = lambda picture, *search: (
+        [] if estimator.reads else upright.find(picture, *search)
+    )
+
+    def follow(picture, body):
+        estimator.reads += 1
+        lies = abs(body.region.angle) > 1
+        return replace(body_at(104), region=body.region) if lies else None
+
+    estimator.follow = follow
+    seen = noses([room(100)] * 3 + [room(104, face=2)] * 20, estimator)
+    assert seen == [[100]] * 3 + [[104]] * 20
 
 
 def test_a_cameras_noise_moves_nobody():
@@ -160,21 +186,6 @@ def test_an_eye_shift_is_measured_in_its_frame_though_the_body_rests(shared):
     later = right_one(shifted, 80)
     assert later.body is first.body
     assert later.face.measures[2] - first.face.measures[2] > 3
-
-
-def test_the_pose_network_gives_the_same_numbers_without_its_mask():
-    crop = np.repeat(texture(0, 256, 256)[..., None], 3, axis=2)
-    file = Path(networks.__file__).with_name("pretrained") / "pose_landmark_full.tflite"
-    whole = Interpreter(model_content=file.read_bytes(), num_threads=1)
-    whole.allocate_tensors()
-    whole.set_tensor(whole.get_input_details()[0]["index"], crop[None] * np.float32(1 / 255))
-    whole.invoke()
-    points, flag, _, heat, world = (
-        whole.get_tensor(output["index"])[0] for output in whole.get_output_details()
-    )
-    pruned = networks.load_network(file.stem)(crop)
-    for ours, theirs in zip(pruned, (points, flag, heat, world), strict=True):
-        np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-4)
 
 
 def test_the_head_network_finds_the_head_and_mirrors_and_turns_with_the_picture():

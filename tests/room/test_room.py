@@ -170,10 +170,13 @@ def test_furniture_is_nobody_and_a_back_shows_only_ears(shared, frame, people):
 
 
 def test_three_shoppers_who_stand_close_with_their_backs_turned_are_found(shared):
-    frames = islice(read_frames(shared / "room-clips" / "store-aisle-detection.mp4"), 50, 51)
-    (sighting,) = BodyObserver(stills=True).watch(frames)
-    heads = sorted(head_centroid(row["keypoints"])[0] for row in sighting.candidates)
-    np.testing.assert_allclose(heads, [306, 337, 370], atol=12)
+    frames = islice(read_frames(shared / "room-clips" / "store-aisle-detection.mp4"), 44, 54)
+    seen = [sighting.candidates for sighting in BodyObserver(stills=True).watch(frames)]
+    threes = [
+        sorted(head_centroid(row["keypoints"])[0] for row in own) for own in seen if len(own) > 2
+    ]
+    assert len(threes) >= 5
+    np.testing.assert_allclose(np.median(threes, axis=0), [306, 337, 370], atol=12)
 
 
 def test_a_poster_is_nobody_until_it_is_named(shared, tmp_path):

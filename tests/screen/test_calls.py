@@ -65,9 +65,9 @@ def test_a_face_that_the_usual_search_misses_is_found_where_the_user_points(tmp_
 def test_a_tile_is_searched_again_only_once_it_changes():
     picture, rota = np.zeros((1080, 1920, 3), np.uint8), tiles.TileRota()
     picture[:100, :100] = picture[-100:, -100:] = 200
-    assert (len(rota.due(picture)), rota.due(picture)) == (2, [])
+    assert (len(rota.due(picture, 1)), rota.due(picture, 1)) == (2, [])
     picture[100:200, :100] = 200
-    assert [(tile.x, tile.y) for tile in rota.due(picture)] == [(320, 320)]
+    assert [(tile.x, tile.y) for tile in rota.due(picture, 1)] == [(320, 320)]
 
 
 @pytest.mark.parametrize("turn", [None, 90])

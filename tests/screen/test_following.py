@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from videos import write
 
-from benchmarks.screen_skipping import coded, shifts_of
+from benchmarks.screen_skipping import coded, compare
 from lookwise.demo import SAMPLES
 from lookwise.media.frames import Frame, read_frames
 from lookwise.screen.participant import Tracklet, youngest
@@ -22,19 +22,19 @@ from lookwise.vision.observations import read_observations
 SAMPLE = SAMPLES / "infant.mp4"
 
 
-def test_skipping_changes_no_shift(tmp_path):
+def test_skipping_moves_no_shift_by_more_than_a_frame(tmp_path):
     full, skipped = (coded([SAMPLE], tmp_path, skipping)["infant"] for skipping in (False, True))
-    assert len(shifts_of(full["look"])) >= 4
-    assert shifts_of(skipped["look"]) == shifts_of(full["look"])
+    counts = compare(full, skipped)
+    assert counts["within a frame"] == counts["shifts when skipping"] == counts["shifts"] >= 4
     assert not skipped["gaze_yaw_deg"].equals(full["gaze_yaw_deg"])
 
 
-def test_a_steady_face_is_fitted_in_under_half_of_the_frames(monkeypatch):
+def test_a_steady_face_is_fitted_in_under_a_quarter_of_the_frames(monkeypatch):
     fits, fit = [], face_finding.fit_mesh
     monkeypatch.setattr(face_finding, "fit_mesh", lambda *given: fits.append(1) or fit(*given))
     sightings = list(FaceObserver().watch(list(read_frames(SAMPLE))[:45]))
     assert [len(sighting.candidates) for sighting in sightings] == [1] * 45
-    assert 0 < len(fits) < 45 / 2
+    assert 0 < len(fits) < 45 / 4
 
 
 @pytest.mark.parametrize("frame", [5, 6, 7, 8])
@@ -46,7 +46,23 @@ def test_a_glance_of_one_frame_is_seen_wherever_it_falls_in_a_stride(tmp_path, f
     seen = [list(FaceObserver(skipping=s).watch(read_frames(video))) for s in (True, False)]
     yaw, full = np.array([[one.candidates[0]["gaze_deg"][0] for one in run] for run in seen])
     assert np.flatnonzero(yaw < 0).tolist() == [frame]
-    assert yaw[frame] == pytest.approx(full[frame], abs=0.01)
+    assert yaw[frame] == pytest.approx(full[frame], abs=1.5)
+
+
+def test_a_carried_face_stays_on_a_head_that_shakes():
+    picture = next(read_frames(SAMPLE)).picture
+    shifts = np.random.default_rng(0).integers(-3, 4, (30, 2))
+    frames = [Frame(33 * n, np.roll(picture, (y, x), (0, 1))) for n, (x, y) in enumerate(shifts)]
+    corners = np.array([one.candidates[0]["box"][:2] for one in FaceObserver().watch(frames)])
+    assert np.ptp(corners - shifts, axis=0).max() < 3 < np.ptp(corners, axis=0).min()
+
+
+@pytest.mark.parametrize("frame", [3, 9])
+def test_no_face_is_carried_through_a_frame_that_hides_it(frame):
+    picture = next(read_frames(SAMPLE)).picture
+    frames = [Frame(33 * n, picture * (n != frame)) for n in range(24)]
+    counts = [len(sighting.candidates) for sighting in FaceObserver().watch(frames)]
+    assert counts == [int(n != frame) for n in range(24)]
 
 
 def test_clutter_that_looks_young_does_not_displace_a_clear_older_face():

@@ -5,7 +5,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from lookwise.codes.arrays import Picture
+from lookwise.codes.arrays import Picture, Pixels
 from lookwise.codes.boxes import Box
 from lookwise.media.frames import Frame, full_range
 
@@ -47,6 +47,11 @@ class Greys(Colours):
 
     def __getitem__(self, window: tuple[slice, slice]) -> Picture:
         return self._whole[window] if self._planes is None else full_range(self._planes[0][window])
+
+
+def luma_of(frame: Frame) -> Pixels:
+    """Give the brightness in the video's own range, where only its pattern matters."""
+    return Greys(frame) if frame.planes is None else frame.planes[0]
 
 
 class Outside(Exception):

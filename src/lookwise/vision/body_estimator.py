@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -47,6 +47,10 @@ class Body:
         placed = np.column_stack([self.keypoints[:, :2], np.ones(len(self.keypoints))])
         x, y = placed[HEAD, :2].mean(axis=0).tolist()
         return Square(x, y, float(head_width(placed)), self.region.angle)
+
+    def moved(self, shift: complex) -> "Body":
+        keypoints = np.add(self.keypoints, (shift.real, shift.imag, 0), dtype=np.float32)
+        return replace(self, keypoints=keypoints, region=self.region.moved(shift))
 
     def is_at(self, x: float, y: float, widths: float = _SAME_HEAD) -> bool:
         return math.hypot(x - self.head.x, y - self.head.y) < widths * self.head.side

@@ -25,6 +25,13 @@ class Square:
         height, width = picture.shape[:2]
         return cls(width / 2, height / 2, max(width, height))
 
+    @property
+    def centre(self) -> complex:
+        return complex(self.x, self.y)
+
+    def moved(self, shift: complex) -> "Square":
+        return Square(self.x + shift.real, self.y + shift.imag, self.side, self.angle, self.flipped)
+
     def _axes(self) -> tuple[float, float, float, float]:
         cos, sin = self.side * math.cos(self.angle), self.side * math.sin(self.angle)
         return (-cos, -sin, -sin, cos) if self.flipped else (cos, sin, -sin, cos)

@@ -1,48 +1,41 @@
 """Running Google's pretrained networks."""
 
 import json
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ai_edge_litert.interpreter import Interpreter
+import numpy as np
 
 from lookwise.codes.arrays import Array, Picture
 from lookwise.errors import LookwiseError
-from lookwise.vision.network_pruning import exposing, pruned
+from lookwise.vision.graphs import Graph, start
+from lookwise.vision.quantising import Usual, quantise
 
 _FOLDER = Path(__file__).with_name("pretrained")
 HASHES: dict[str, str] = {
     Path(name).stem: sha256
     for name, sha256 in json.loads(_FOLDER.with_suffix(".json").read_bytes()).items()
 }
+USUAL_VALUES = Path(__file__).with_name("usual_values.npz")
+"""For each tensor that is quantised, as `network:tensor`: its low, its high and its means."""
+
+_QUANTISED = ("pose_detection", "pose_landmark_full")
 _OUTPUTS_USED = {"pose_landmark_full": (0, 1, 3, 4)}  # its mask takes over a quarter of its time
 _INNER_OUTPUTS = {"face_landmark": (83, 113)}  # its last layers of 24 × 24 and of 12 × 12 cells
 _loaded = threading.local()
 _cores = ContextVar("cores", default=1)
-_first_load = threading.Lock()
-_announced = threading.Event()
 
 
 class Network:
     """One network with a square RGB input. It serves one thread: get it with `load_network`."""
 
-    def __init__(self, name: str, cores: int) -> None:
-        path = _FOLDER / f"{name}.tflite"
-        if not path.is_file():
-            raise LookwiseError(f"{path} is absent. Install lookwise again with pip.")
-        content = path.read_bytes()
-        if name in _OUTPUTS_USED:
-            content = pruned(content, _OUTPUTS_USED[name])
-        if name in _INNER_OUTPUTS:
-            content = exposing(content, _INNER_OUTPUTS[name])
-        with _without_announcement():
-            self._interpreter = Interpreter(model_content=content, num_threads=cores)
-            self._interpreter.allocate_tensors()
+    def __init__(self, content: bytes, cores: int = 1) -> None:
+        self._interpreter = start(content, cores)
         (entry,) = self._interpreter.get_input_details()
         self.size = int(entry["shape"][1])
         self._input = self._interpreter.tensor(entry["index"])
@@ -65,7 +58,7 @@ def load_network(name: str) -> Network:
     networks: dict[str, Network] = vars(_loaded)
     cores = _cores.get()
     if (key := f"{name} on {cores}") not in networks:
-        networks[key] = Network(name, cores)
+        networks[key] = Network(_prepared(name), cores)
     return networks[key]
 
 
@@ -79,19 +72,36 @@ def on_cores(cores: int) -> Iterator[None]:
         _cores.reset(token)
 
 
-@contextmanager
-def _without_announcement() -> Iterator[None]:
-    """Hide the line that LiteRT's C++ writes to stderr on its first load."""
-    with _first_load:
-        if _announced.is_set():
-            yield
-            return
-        stderr = os.dup(2)
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        try:
-            yield
-        finally:
-            os.dup2(stderr, 2)
-            os.close(stderr)
-            _announced.set()
+def published(name: str) -> bytes:
+    """Give a network's file as Google made it."""
+    path = _FOLDER / f"{name}.tflite"
+    if not path.is_file():
+        raise LookwiseError(f"{path} is absent. Install lookwise again with pip.")
+    return path.read_bytes()
+
+
+def graph_of(name: str) -> Graph:
+    """Give a network with the outputs that we use."""
+    graph = Graph(published(name))
+    used = _OUTPUTS_USED.get(name, range(len(graph.outputs)))
+    graph.outputs = [*(graph.outputs[place] for place in used), *_INNER_OUTPUTS.get(name, ())]
+    return graph
+
+
+@cache
+def _prepared(name: str) -> bytes:
+    if name not in (*_QUANTISED, *_OUTPUTS_USED, *_INNER_OUTPUTS):
+        return published(name)
+    graph = graph_of(name)
+    if name in _QUANTISED:
+        quantise(graph, _usual_values(name))
+    return graph.content()
+
+
+def _usual_values(name: str) -> dict[int, Usual]:
+    with np.load(USUAL_VALUES) as stored:
+        own = {key: stored[key].astype(np.float32) for key in stored if key.startswith(name)}
+    return {
+        int(key.split(":")[1]): Usual(float(row[0]), float(row[1]), row[2:])
+        for key, row in own.items()
+    }

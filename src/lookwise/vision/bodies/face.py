@@ -34,7 +34,6 @@ _LEAST_EYE_SPAN_PX = 30
 _LEAST_OPENING = 0.12
 _LEAST_PRESENCE = 0.5
 _EYE_VIEW = 0.4  # of the span of both eyes
-_STAYED = 0.25  # in head widths
 _EYE_PX = 20
 _EYE_CHANGE = 0.06  # of the eyes' mean level
 
@@ -64,18 +63,19 @@ class Face:
     eye_pixels: Array
 
 
-def find_face(picture: Picture, body: Body, seen: HeadReading, earlier: Face | None) -> Face | None:
+def find_face(
+    picture: Picture, body: Body, seen: HeadReading, earlier: Square | None
+) -> Face | None:
     """Measure a body's face, unless it is too small or turned away.
 
-    `earlier` is that of a neighbouring frame, which mostly saves the search.
+    `earlier` is where a neighbouring frame puts it, which mostly saves the search.
     """
     points, head = body.keypoints, body.head
     if head.side < _LEAST_HEAD_PX or not points[[LEFT_EYE, RIGHT_EYE], 2].any():
         return None
     if seen.direction[2] > seen.spread:  # it points away from the camera, by more than its error
         return None
-    stayed = earlier and body.is_at(earlier.region.x, earlier.region.y, _STAYED)
-    if earlier and stayed and (face := _measure(picture, earlier.region)):
+    if earlier and (face := _measure(picture, earlier)):
         return face
     nose = points[NOSE, :2]
     angle = head.angle - min(

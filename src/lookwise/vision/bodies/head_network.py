@@ -1,4 +1,4 @@
-"""Our head network, in NumPy: from a small crop, whether a head is there and which way it points.
+"""Our head network: from a small crop, whether a head is there and which way it points.
 
 It knows heads from every side. It sees each crop both as it is and mirrored, so it has no side of
 its own.
@@ -11,10 +11,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from lookwise.codes.arrays import Array, Floats, Picture
 from lookwise.results.files import sha256_of
+from lookwise.vision.convolutions import Convolutions
 from lookwise.vision.crops import Square
 
 WEIGHTS = Path(__file__).with_name("head_network.npz")
@@ -57,7 +57,7 @@ def read_heads(picture: Picture, heads: Sequence[Square]) -> list[HeadReading]:
     if not heads:
         return []
     crops = standardised(np.array([crop_head(picture, head) for head in heads]))
-    plain, mirrored = np.split(run_network(np.concatenate([crops, crops[:, :, ::-1]])), 2)
+    plain, mirrored = np.split(_run_network(np.concatenate([crops, crops[:, :, ::-1]])), 2)
     return list(map(_reading, heads, (plain + mirrored * _MIRROR) / 2))
 
 
@@ -69,18 +69,10 @@ def settle_on_heads(picture: Picture, guesses: Sequence[Square], steps: int) -> 
     return readings
 
 
-def run_network(values: Array) -> Array:
+def _run_network(values: Array) -> Array:
     """Give `OUTPUTS` for standardised crops."""
     layers = _layers()
-    for number, (channels, kernel, stride) in enumerate(CONVOLUTIONS):
-        count, side, _, depth = values.shape
-        padded = np.zeros((count, side + 2, side + 2, depth), np.float32)
-        padded[:, 1:-1, 1:-1] = values
-        patches = sliding_window_view(padded, (kernel, kernel), axis=(1, 2))[:, ::stride, ::stride]
-        rows = np.moveaxis(patches, 3, -1).reshape(-1, kernel * kernel * depth)
-        values = np.maximum(rows @ layers[f"conv{number}"] + layers[f"conv{number}.bias"], 0)
-        values = values.reshape(*patches.shape[:3], channels)
-    hidden = values.reshape(len(values), -1) @ layers["hidden"] + layers["hidden.bias"]
+    hidden = _convolutions()(values) @ layers["hidden"] + layers["hidden.bias"]
     return np.asarray(np.maximum(hidden, 0) @ layers["output"] + layers["output.bias"])
 
 
@@ -98,6 +90,13 @@ def _reading(head: Square, outputs: Array) -> HeadReading:
 @cache
 def weights_hash() -> str:
     return sha256_of(WEIGHTS)
+
+
+@cache
+def _convolutions() -> Convolutions:
+    layers, names = _layers(), [f"conv{n}" for n in range(len(CONVOLUTIONS))]
+    pairs = [(layers[name], layers[f"{name}.bias"]) for name in names]
+    return Convolutions((2, CROP_PX, CROP_PX, 3), CONVOLUTIONS, pairs)
 
 
 @cache

@@ -84,7 +84,10 @@ class Likeness:
             return False
         grey = shot.grey(self.halvings)
         pairs = (self.whole, self.pixels), (self.head, self.head_pixels)
-        shares = (changed(grey[part], old, self.halvings).mean() for part, old in pairs)
+        shares = (
+            np.count_nonzero(changed(grey[part], old, self.halvings)) / old.size
+            for part, old in pairs
+        )
         return bool(sum(shares) < _CHANGED_SHARE)
 
     def carried(self, shot: Shot) -> Body | None:

@@ -9,9 +9,10 @@ import numpy as np
 from lookwise.codes.arrays import Picture
 from lookwise.media.frames import Frame
 from lookwise.vision.bodies import face as body_face
-from lookwise.vision.bodies.following import BodyFollower, Person, Seen, find_people
+from lookwise.vision.bodies.following import BodyFollower, find_people
 from lookwise.vision.bodies.head_network import weights_hash
 from lookwise.vision.bodies.motion import Shot, is_inside
+from lookwise.vision.bodies.person import Person, Seen
 from lookwise.vision.bodies.pose import PoseNetwork
 from lookwise.vision.bodies.search import tiles_of
 from lookwise.vision.body_estimator import BodyEstimator
@@ -37,7 +38,7 @@ class BodyObserver:
     def signature(self) -> Mapping[str, Any]:
         estimator = self.estimator.signature
         return {
-            "bodies": 4,
+            "bodies": 5,
             "stills": self.stills,
             "skipping": self.skipping,
             "estimator": estimator,

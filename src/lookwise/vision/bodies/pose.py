@@ -86,7 +86,7 @@ class PoseNetwork:
     @property
     def signature(self) -> Mapping[str, Any]:
         networks = (PEOPLE.network, FAR_FACES.network, _NETWORK)
-        return {"version": 5, "models": {name: HASHES[name] for name in networks}}
+        return {"version": 6, "models": {name: HASHES[name] for name in networks}}
 
     def find(self, picture: Picture, tiles: Iterable[Tile], known: Sequence[Body]) -> list[Body]:
         hits = sorted(
@@ -118,7 +118,8 @@ class PoseNetwork:
         reading = _read(picture, body.region)
         plain, sure = reading.body(), reading.score >= _BEYOND_DOUBT
         step = _step(body.head, plain.head)
-        if sure and step < _LONGEST_STEP:
+        is_steady = step < _LONGEST_STEP / 2 and min(body.score, reading.score) >= _SURE
+        if is_steady or (sure and step < _LONGEST_STEP):
             return plain
         # A neighbour may have taken the crop over, while this head is where it was.
         (head,) = settle_on_heads(picture, [body.head], 1)

@@ -36,8 +36,6 @@ class Face:
     mesh: Mesh
     detection: Detection | None = None
     """For a glimpse, the detector's hit, whose place is surer than the mesh's."""
-    between: "tuple[Face, Face] | None" = None
-    """For a face that was not fitted, the earlier and later one from which it was interpolated."""
     was_clear: bool = False
     """Whether the mesh confirmed it in a frame from which it was followed. Clutter never is."""
 

@@ -3,89 +3,134 @@
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import chain, pairwise
-from typing import TypeVar
 
 from lookwise.codes.arrays import Pixels
 from lookwise.media.frames import Frame
-from lookwise.media.windows import Colours
+from lookwise.media.windows import Colours, luma_of
 from lookwise.vision.crops import Square
-from lookwise.vision.detection import Detection
 from lookwise.vision.faces.finding import Face, distinct, look_closely, refind
-from lookwise.vision.faces.mesh import Mesh
-from lookwise.vision.faces.search import FaceSearch
+from lookwise.vision.faces.likeness import Likeness, Move
+from lookwise.vision.faces.search import FaceSearch, has_child
 
-_STRIDE_MS = 120
-_LONGEST_STRIDE = 8
-_STEADY_MOVE = 0.06  # of the face's region, in one stride
-_STEADY_GLIMPSE = 0.2  # the detector's box is less exact than the mesh
+_LONGEST_STRIDE = 16
+_FIRM = 8.0  # the mesh's presence
+_ALIKE, _AKIN = 0.12, 0.24  # changes up to which a face needs no fit, and its shift is still true
+_MOST_SHIFT = 0.03  # of the face's region. A head that turns by 4° moves its nose this far
+_MOST_MISS = 0.06
 _JERK, _SURE_SCORE = 1.6, 0.5
-_HELD_FRAMES, _HELD_PIXELS = 32, 70_000_000
+_LEAST_HELD, _MOST_HELD, _HELD_PIXELS = 8, 64, 50_000_000
 
 Seen = tuple[Frame, list[Face]]
-_Part = TypeVar("_Part", Mesh, Detection)
 
 
-def follow_faces(frames: Iterable[Frame], close_views: Sequence[Square] = ()) -> Iterator[Seen]:
+def follow_faces(
+    frames: Iterable[Frame], close_views: Sequence[Square] = (), *, skipping: bool = True
+) -> Iterator[Seen]:
     """Yield each frame with its faces. Each search also looks into the `close_views`.
 
-    Faces are fitted at the end of each stride of a few frames. One that hardly moved is
-    interpolated over the stride, and the caller must check that its eyes did not move either.
+    A face is fitted at the end of each stride of frames, and wherever it comes to look different.
+    In between, it is carried along with its pixels.
 
     Searches are a few strides apart. A face that one finds is followed backward through the frames
     since the last, so the moment at which it appeared is still exact.
     """
     held: deque[Seen] = deque()
     faces: list[Face] = []
-    search, now_ms = FaceSearch(close_views), -math.inf
-    for stride, following in pairwise(chain(_strides(frames), [[]])):
-        paths = [[face, *_follow(face, now_ms, stride)] for face in faces]
-        last, now_ms = stride[-1], stride[-1].container_ms
+    search = FaceSearch(close_views)
+    follow = _follow if skipping else _fit_in_each
+    for stride, is_last in _strides(frames, search):
+        paths = [[face, *follow(face, held[-1][0], stride)] for face in faces]
+        last = stride[-1]
         *passed, followed = (
             distinct(path[step] for path in paths if step < len(path))
             for step in range(1, len(stride) + 1)
         )
         held.extend(zip(stride, passed, strict=False))
-        most_held = min(_HELD_FRAMES, max(_HELD_PIXELS // last.pixels, _LONGEST_STRIDE))
+        most_held = _most_held(last)
         lost = [path[-1] for path in paths if len(path) <= len(stride)]
         overdue = (
             bool(held) and held[-min(most_held, len(held))][0].container_ms > search.searched_ms
         )
-        faces = search.look(last, followed, lost, now=overdue or not following)
+        faces = search.look(
+            last, followed, lost, now=is_last or (overdue and not has_child(followed))
+        )
         for face in faces:
             if not any(old.is_at(face.region) for old in followed):
-                _follow_backward(face, held)
+                earlier = follow(face, last, [frame for frame, _ in reversed(held)])
+                _add_backward(earlier, held)
         held.append((last, list(faces)))
         while len(held) > most_held:
             yield held.popleft()
     yield from held
 
 
-def _strides(frames: Iterable[Frame]) -> Iterator[list[Frame]]:
-    stride, begun_ms = [], -math.inf
-    for frame in frames:
+def _strides(frames: Iterable[Frame], search: FaceSearch) -> Iterator[tuple[list[Frame], bool]]:
+    """Give groups of frames, each with whether it is the last. One ends where a search is due."""
+    stride = []
+    for frame, following in pairwise(chain(frames, [None])):
+        assert frame is not None
         stride.append(frame)
-        if frame.container_ms - begun_ms >= _STRIDE_MS or len(stride) == _LONGEST_STRIDE:
-            yield stride
-            stride, begun_ms = [], frame.container_ms
-    if stride:
-        yield stride
+        is_full = len(stride) >= min(_LONGEST_STRIDE, _most_held(frame) // 2)
+        if is_full or frame.container_ms >= search.due_ms or following is None:
+            yield stride, following is None
+            stride = []
 
 
-def _follow(face: Face, seen_ms: float, stride: Sequence[Frame]) -> list[Face]:
-    """Give a face in each frame of the next stride, up to where it is lost."""
-    *passed, last = stride
-    if passed and (end := refind(Colours(last), face)) and _is_steady(face, end):
-        length_ms = max(last.container_ms - seen_ms, 1e-3)
-        shares = [(frame.container_ms - seen_ms) / length_ms for frame in passed]
-        return [*(_interpolate(face, end, share) for share in shares), end]
-    path = []
-    for frame in stride:
-        if (found := _step(Colours(frame), face)) is None:
+def _most_held(frame: Frame) -> int:
+    return min(max(_HELD_PIXELS // frame.pixels, _LEAST_HELD), _MOST_HELD)
+
+
+def _follow(face: Face, seen_in: Frame, frames: Sequence[Frame]) -> Iterator[Face]:
+    """Give a face in each of the frames, up to where it is lost."""
+    done = 0
+    while done < len(frames):
+        ahead = frames[done : done + _LONGEST_STRIDE]
+        # A doubtful mesh may lie askew, and only further fits draw it onto the face.
+        if face.mesh.presence < _FIRM:
+            carried, end = list[Face](), _step(Colours(ahead[0]), face)
+        else:
+            carried, end = _carry(face, seen_in, ahead)
+        yield from carried
+        if end is None:
+            return
+        yield (face := end)
+        done += len(carried) + 1
+        seen_in = frames[done - 1]
+
+
+def _carry(face: Face, seen_in: Frame, frames: Sequence[Frame]) -> tuple[list[Face], Face | None]:
+    """Move a face with its pixels while it looks the same, and fit it in the frame after that."""
+    likeness, moves = Likeness(luma_of(seen_in), face.region), [Move()]
+    for frame in frames:
+        move = likeness.find_in(luma_of(frame), moves[-1])
+        has_moved = abs(move.shift) > _MOST_SHIFT * face.region.side
+        if move.change > _ALIKE or has_moved or frame is frames[-1]:
             break
-        path.append(face := found)
-    return path
+        moves.append(move)
+    is_akin = move.change < _AKIN
+    end = _settle(Colours(frame), Face(face.mesh.moved((move if is_akin else moves[-1]).shift)))
+    goal = end.mesh.moved(-move.shift) if is_akin and end and not end.detection else face.mesh
+    steps = enumerate(moves[1:], 1)
+    return [Face(face.mesh.toward(goal, n / len(moves)).moved(at.shift)) for n, at in steps], end
+
+
+def _fit_in_each(face: Face, seen_in: Frame, frames: Sequence[Frame]) -> Iterator[Face]:
+    for frame in frames:
+        if (found := _step(Colours(frame), face)) is None:
+            return
+        yield (face := found)
+
+
+def _settle(picture: Pixels, guess: Face) -> Face | None:
+    """Fit a face well enough to be carried. A mesh is poor if its crop was far off."""
+    found = _step(picture, guess)
+    if found is None or found.detection:
+        return found
+    one, other = guess.region, found.region
+    miss = math.hypot(one.x - other.x, one.y - other.y, one.side - other.side) / one.side
+    return found if miss < _MOST_MISS else refind(picture, found) or found
 
 
 def _step(picture: Pixels, face: Face) -> Face | None:
@@ -95,26 +140,8 @@ def _step(picture: Pixels, face: Face) -> Face | None:
     return look_closely(picture, replace(face.region, side=_JERK * face.region.side), _SURE_SCORE)
 
 
-def _is_steady(start: Face, end: Face) -> bool:
-    one, other = start.region, end.region
-    move = math.hypot(one.x - other.x, one.y - other.y, one.side - other.side)
-    return move < one.side * (_STEADY_GLIMPSE if start.detection or end.detection else _STEADY_MOVE)
-
-
-def _interpolate(start: Face, end: Face, share: float) -> Face:
-    def mix(one: _Part, other: _Part) -> _Part:
-        pairs = ((getattr(one, field.name), getattr(other, field.name)) for field in fields(one))
-        return type(one)(*(a + share * (b - a) for a, b in pairs))
-
-    if (start.detection is None) != (end.detection is None):  # a glimpse's mesh may lie anywhere
-        return replace(start if share < 0.5 else end, between=(start, end))
-    hit = start.detection and end.detection and mix(start.detection, end.detection)
-    return Face(mix(start.mesh, end.mesh), hit, (start, end))
-
-
-def _follow_backward(face: Face, held: deque[Seen]) -> None:
-    for frame, faces in reversed(held):
-        earlier = _step(Colours(frame), face)
-        if earlier is None or any(other.is_at(earlier.region) for other in faces):
+def _add_backward(earlier: Iterable[Face], held: deque[Seen]) -> None:
+    for (_, faces), face in zip(reversed(held), earlier, strict=False):
+        if any(other.is_at(face.region) for other in faces):
             return
-        faces.append(face := earlier)
+        faces.append(face)

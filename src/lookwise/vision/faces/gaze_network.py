@@ -1,4 +1,4 @@
-"""Our gaze network, in NumPy: eye crops and head pose in; direction and uncertainty out.
+"""Our gaze network: eye crops and head pose in; direction and uncertainty out.
 
 It sees each face level, and both as it is and mirrored, so it has no side of its own.
 """
@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from lookwise.codes.arrays import Array, Floats
+from lookwise.vision.convolutions import Convolutions
 
 WEIGHTS = Path(__file__).with_name("gaze_network.npz")
 WINDOW = (24, 40)
@@ -56,7 +56,7 @@ def estimate_gaze(faces: Mapping[str, Array], weights: Path = WEIGHTS) -> dict[s
     `features` is the last hidden layer, for learning from human codes.
     """
     layers = load_layers(weights)
-    eyes = _describe_eyes(faces["eyes"], layers)
+    eyes = _describe_eyes(faces["eyes"], weights)
     geometry = geometry_of(faces)
     views = [(eyes, geometry), (eyes[:, ::-1], geometry * GEOMETRY_MIRROR)]
     values = np.stack([np.hstack([pair.reshape(len(pair), -1), pose]) for pair, pose in views])
@@ -85,16 +85,17 @@ def dense(values: Array, layers: Mapping[str, Array], name: str) -> Array:
     return np.asarray(values @ layers[f"{name}.weight"] + layers[f"{name}.bias"])
 
 
-def _describe_eyes(crops: Array, layers: Mapping[str, Array]) -> Array:
+@cache
+def _convolutions(weights: Path) -> Convolutions:
+    layers, names = load_layers(weights), [f"conv{n}" for n in range(len(CONVOLUTIONS))]
+    pairs = [(layers[f"{name}.weight"], layers[f"{name}.bias"]) for name in names]
+    return Convolutions((2, *WINDOW, 1), CONVOLUTIONS, pairs)
+
+
+def _describe_eyes(crops: Array, weights: Path) -> Array:
     top, left = ((have - need) // 2 for have, need in zip(crops.shape[2:], WINDOW, strict=True))
     values = crops[:, :, top:-top, left:-left].reshape(-1, *WINDOW, 1).astype(np.float32)
     values -= values.mean(axis=(1, 2), keepdims=True)
     values /= values.std(axis=(1, 2), keepdims=True) + 1
-    for number, (channels, kernel, stride) in enumerate(CONVOLUTIONS):
-        padded = np.pad(values, [(0, 0), (1, 1), (1, 1), (0, 0)])
-        patches = sliding_window_view(padded, (kernel, kernel), axis=(1, 2))[:, ::stride, ::stride]
-        rows = np.moveaxis(patches, 3, -1).reshape(-1, kernel * kernel * values.shape[-1])
-        values = np.maximum(dense(rows, layers, f"conv{number}"), 0)
-        values = values.reshape(*patches.shape[:3], channels)
-    values = np.maximum(dense(values.reshape(len(values), -1), layers, "eye"), 0)
+    values = np.maximum(dense(_convolutions(weights)(values), load_layers(weights), "eye"), 0)
     return values.reshape(len(crops), 2, -1)

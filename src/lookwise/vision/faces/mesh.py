@@ -37,6 +37,18 @@ class Mesh:
     appearance: Floats
     """What two inner layers of the network hold, averaged over 4 × 4 parts of the face."""
 
+    def moved(self, shift: complex) -> "Mesh":
+        points = np.add(self.points, (shift.real, shift.imag, 0))
+        return Mesh(points, self.presence, self.brightness, self.appearance)
+
+    def toward(self, other: "Mesh", share: float) -> "Mesh":
+        return Mesh(
+            self.points + share * (other.points - self.points),
+            self.presence + share * (other.presence - self.presence),
+            self.brightness + share * (other.brightness - self.brightness),
+            self.appearance + share * (other.appearance - self.appearance),
+        )
+
     @property
     def head_angles_deg(self) -> Floats:
         return np.asarray(head_angles_deg(self.points[None])[0])

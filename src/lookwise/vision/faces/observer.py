@@ -1,8 +1,8 @@
 """Every face of every frame, measured for the observation store."""
 
-import math
+import operator
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Any
@@ -18,17 +18,15 @@ from lookwise.results.files import sha256_of
 from lookwise.vision.detection import FAR_FACES, NEAR_FACES
 from lookwise.vision.faces import appearance, gaze_network
 from lookwise.vision.faces import mesh as face_mesh
-from lookwise.vision.faces.finding import Face, find_in_still, refind
+from lookwise.vision.faces.finding import Face, find_in_still
 from lookwise.vision.faces.following import Seen, follow_faces
 from lookwise.vision.faces.measures import cut_eyes, read_faces
 from lookwise.vision.faces.tiles import views_around
 from lookwise.vision.networks import HASHES
 from lookwise.vision.watching import Row, Sighting
 
-_VERSION = 5  # raise it with any change to how faces are found or measured
+_VERSION = 6  # raise it with any change to how faces are found or measured
 _BATCH_FRAMES, _BATCH_PIXELS = 32, 16_000_000
-_SAME_GAZE_DEG, _SAME_GAZE_SDS = 4.0, 0.7
-_SAME_OPENNESS, _SAME_CHANCE = 0.15, 0.15
 
 _Row = dict[str, Array]
 
@@ -78,62 +76,46 @@ class FaceObserver:
     ) -> Iterator[Sighting]:
         close_views = views_around(focus)
         alone = ((frame, find_in_still(frame.picture, close_views)) for frame in frames)
-        rows: dict[Face, _Row] = {}
+        seen = alone if self.stills else follow_faces(frames, close_views, skipping=self.skipping)
         before: Pixels | None = None
-        for batch in _batches(alone if self.stills else follow_faces(frames, close_views)):
-            rows |= _estimate([pair for view in batch for pair in view.eyes.items()])
-            refitted = []
+        for batch in _batches(seen):
+            rows = _read([pair for view in batch for pair in view.eyes.items()])
             for view in batch:
-                for place, face in enumerate(view.faces):
-                    if face is not None and face.between and not self._holds(face, rows):
-                        view.faces[place] = fitted = refind(Colours(view.frame), face)
-                        if fitted is not None:
-                            refitted.append((fitted, cut_eyes(Greys(view.frame), fitted.mesh)))
-            rows |= _estimate(refitted)
-            for view in batch:
-                faces, grey = filter(None, view.faces), Greys(view.frame)
-                own = [self.row(view.frame, face, rows[face]) for face in faces]
-                yield Sighting(view.facts, [row | _change(row["box"], before, grey) for row in own])
-                before = grey
-            rows = {face: rows[face] for face in batch[-1].eyes}
+                own = [self.row(view.frame, face, rows[face]) for face in view.eyes]
+                changes = [_change(row["box"], before, view.grey) for row in own]
+                yield Sighting(view.facts, list(map(operator.or_, own, changes)))
+                before = view.grey
 
     def row(self, frame: Frame, face: Face, measures: _Row) -> _Row:
         """Give what is stored of a face. A benchmark adds its baseline's measures here."""
         return measures
 
-    def _holds(self, face: Face, rows: Mapping[Face, _Row]) -> bool:
-        """Whether an interpolated face's own eye crops read as those at both ends do."""
-        ends = [rows.get(end) for end in face.between or ()]
-        return self.skipping and all(end and _is_alike(rows[face], end) for end in ends)
-
 
 class _View:
-    """A frame with its faces, and all that is needed of its pixels unless a face is refitted."""
+    """A frame with its faces and their eyes."""
 
     def __init__(self, frame: Frame, faces: Sequence[Face]) -> None:
-        grey = Greys(frame)
+        self.grey = grey = Greys(frame)
         step = max(grey.shape[1] // 128, 1)
         thumbnail = cv2.resize(grey[::step, ::step], (16, 12), interpolation=cv2.INTER_AREA)
         self.frame = frame
         self.facts: Row = {"size": grey.shape[::-1], "thumbnail": thumbnail}
-        self.faces: list[Face | None] = list(faces)
         self.eyes = {face: cut_eyes(grey, face.mesh) for face in faces}
 
 
 def _batches(seen: Iterable[Seen]) -> Iterator[list[_View]]:
-    """Group frames for the gaze network. A group ends where no face awaits the end of a stride."""
+    """Group frames for the gaze network."""
     batch: list[_View] = []
     for frame, faces in seen:
         batch.append(_View(frame, faces))
-        full = len(batch) >= min(_BATCH_FRAMES, _BATCH_PIXELS / frame.pixels)
-        if full and not any(face.between for face in faces):
+        if len(batch) >= min(_BATCH_FRAMES, _BATCH_PIXELS / frame.pixels):
             yield batch
             batch = []
     if batch:
         yield batch
 
 
-def _estimate(faces_and_eyes: Sequence[tuple[Face, Array]]) -> dict[Face, _Row]:
+def _read(faces_and_eyes: Sequence[tuple[Face, Array]]) -> dict[Face, _Row]:
     if not faces_and_eyes:
         return {}
     faces, eyes = zip(*faces_and_eyes, strict=True)
@@ -152,16 +134,3 @@ def _change(box: Array, before: Pixels | None, now: Pixels) -> _Row:
     if before is not None and before.shape == now.shape and in_view:
         most = cv2.norm(before[rows, columns], now[rows, columns], cv2.NORM_INF)
     return {"change": np.array(most, np.int16)}
-
-
-def _is_alike(one: _Row, other: _Row) -> bool:
-    if any(abs(one[name] - other[name]) > _SAME_CHANCE for name in ("eyes_seen", "fitted")):
-        return False
-    same_deg = max(_SAME_GAZE_DEG, _SAME_GAZE_SDS * other["gaze_sd_deg"][0])
-    return bool(
-        max(one["eyes_seen"], other["eyes_seen"]) < _SAME_CHANCE
-        or (
-            math.dist(one["gaze_deg"], other["gaze_deg"]) < same_deg
-            and abs(one["openness"] - other["openness"]) < _SAME_OPENNESS
-        )
-    )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import cycle
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from lookwise.codes.arrays import Picture
 from lookwise.media.frames import Frame
 from lookwise.vision.crops import Square
+from lookwise.vision.faces.appearance import judge_appearance
 from lookwise.vision.faces.finding import (
     HARD_SEARCHES,
     Face,
@@ -22,8 +24,10 @@ from lookwise.vision.faces.finding import (
 from lookwise.vision.faces.measures import cut_eyes, read_faces
 from lookwise.vision.faces.tiles import TileRota
 
-_ROUTINE_MS, _URGENT_MS = 1000, 250
+_URGENT_MS, _ROUTINE_MS, _BESIDE_A_CHILD_MS = 240, 960, 1920
+_HARDER_MS = 3800
 _REMEMBER_LOST_MS = 5000
+_TILES_AT_ONCE = 3
 _NO_FACE = 0.3
 _PATCH_PX = 32
 _STILL_SHARE = 0.08  # of a patch's own mean level
@@ -34,8 +38,8 @@ class FaceSearch:
 
     def __init__(self, close_views: Sequence[Square] = ()) -> None:
         self._close_views, self._tiles = close_views, TileRota()
-        self.searched_ms = -math.inf
-        self._searches = 0
+        self.searched_ms = self.due_ms = -math.inf
+        self._harder_ms, self._harder_kinds = -math.inf, cycle(range(HARD_SEARCHES))
         self._lost: list[tuple[float, Face]] = []
         self._clutter: list[tuple[Face, Picture]] = []
         """Glimpses that never moved, each with the picture in which it was last seen."""
@@ -49,12 +53,20 @@ class FaceSearch:
             for when_ms, old in (*self._lost, *((now_ms, face) for face in lost))
             if now_ms - when_ms < _REMEMBER_LOST_MS and not any(f.is_at(old.region) for f in faces)
         ]
-        missed = any(old.has_been_clear for _, old in self._lost)
-        wait_ms = _URGENT_MS if missed or _nobody_among(faces) else _ROUTINE_MS
-        if not now and now_ms - self.searched_ms < wait_ms:
-            return faces
-        self.searched_ms = now_ms
-        return self._search(frame.picture, faces)
+        if now or now_ms >= self.searched_ms + self._wait_ms(faces):
+            self.searched_ms = now_ms
+            faces = self._search(frame.picture, faces)
+        self.due_ms = self.searched_ms + self._wait_ms(faces)
+        return faces
+
+    def _wait_ms(self, faces: Sequence[Face]) -> float:
+        is_missed = any(
+            old.has_been_clear and not any(face.is_at(old.region) for face in faces)
+            for _, old in self._lost
+        )
+        if is_missed or _nobody_among(faces):
+            return _URGENT_MS
+        return _BESIDE_A_CHILD_MS if has_child(faces) else _ROUTINE_MS
 
     def _search(self, picture: Picture, faces: list[Face]) -> list[Face]:
         self._clutter = [
@@ -63,23 +75,30 @@ class FaceSearch:
         clutter = [face for face, _ in self._clutter]
         faces = distinct([*faces, *(refind(picture, old) for _, old in self._lost)])
         faces = distinct(faces + search(picture, faces + clutter, near=_nobody_among(faces)))
-        views = [*self._close_views, *self._tiles.due(picture)]
+        views = [
+            *self._close_views,
+            *self._tiles.due(picture, 1 if has_child(faces) else _TILES_AT_ONCE),
+        ]
         faces = distinct(faces + search_closely(picture, faces + clutter, views))
         # A parent in clear view must not end the search for a child in the shadows.
-        if _nobody_among(faces) or self._searches % 4 == 0:
-            kind = self._searches % HARD_SEARCHES
+        if _nobody_among(faces) or self.searched_ms >= self._harder_ms + _HARDER_MS:
+            self._harder_ms, kind = self.searched_ms, next(self._harder_kinds)
             faces = distinct(faces + search_harder(picture, faces + clutter, kind))
         before, self._searched = self._searched, picture
         still = [
             face for face in faces if before is not None and _is_clutter(face, before, picture)
         ]
         self._clutter += [(face, picture) for face in still]
-        self._searches += 1
         return [face for face in faces if face not in still]
 
 
 def _nobody_among(faces: Sequence[Face]) -> bool:
     return not any(face.has_been_clear for face in faces)
+
+
+def has_child(faces: Sequence[Face]) -> bool:
+    clear = [face.mesh.appearance for face in faces if face.detection is None]
+    return bool(clear) and bool(judge_appearance(np.array(clear))["youth"].max() > 0)
 
 
 def _is_clutter(face: Face, before: Picture, now: Picture) -> bool:

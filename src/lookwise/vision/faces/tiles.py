@@ -14,7 +14,6 @@ _TILES_ACROSS, _OVERLAP = 3, 0.2
 _FOCUS_SIDES_PX = (200, 600)
 _SAMPLED_PX = 40
 _VISIBLE_LEVELS = 12
-_AT_ONCE = 3
 
 
 def tiles_of(picture: Picture) -> list[Square]:
@@ -44,14 +43,14 @@ class TileRota:
         self._searched: dict[Square, Picture] = {}
         """The longest ago comes first."""
 
-    def due(self, picture: Picture) -> list[Square]:
+    def due(self, picture: Picture, most_changed: int) -> list[Square]:
         now = {tile: _sample(picture, tile) for tile in tiles_of(picture)}
         changed = [
             tile
             for tile, then in self._searched.items()
             if tile in now and cv2.norm(then, now[tile], cv2.NORM_INF) > _VISIBLE_LEVELS
         ]
-        due = [tile for tile in now if tile not in self._searched] + changed[:_AT_ONCE]
+        due = [tile for tile in now if tile not in self._searched] + changed[:most_changed]
         for tile in due:
             self._searched.pop(tile, None)
             self._searched[tile] = now[tile]
