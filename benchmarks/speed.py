@@ -18,6 +18,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 
+from benchmarks.room_real import EMPTY
 from benchmarks.speed_inputs import (
     CLIP_FRAMES,
     call_with,
@@ -27,6 +28,7 @@ from benchmarks.speed_inputs import (
     photo_of,
     rendered,
 )
+from lookwise.media.frames import read_frames
 from lookwise.media.index import index_video
 
 PEERS = Path(__file__).with_name("peers")
@@ -106,7 +108,14 @@ def main_rows(data: Path, bench: Bench) -> Iterator[list[str]]:
     pair = rendered(work / "pair.mp4", 33, (640, 480), 180, fps=15, adult=True)
     call = call_with(webcam, work / "call.mp4", 120)
     one = data / "room-videos/one-by-one.mp4"
-    four = four_at_once(sorted(data.glob("home-videos/videos/*")), work / "four.mp4", 60)
+    visits = (
+        frame
+        for number, frame in enumerate(read_frames(one))
+        if not any(first <= number <= last for first, last in EMPTY)
+    )
+    walking = four_at_once(visits, work / "walking.mp4", (640, 360), 10, 110)
+    at_home = chain.from_iterable(map(read_frames, sorted(data.glob("home-videos/videos/*"))))
+    falling = four_at_once(at_home, work / "falling.mp4", (480, 360), 15, 60)
     decoding = "decoding alone", lambda: seconds_of(sys.executable, PEERS / "decoding.py", call)
     plain = "the same without", ours("screen", webcam)
     for job, video, peer, target in (
@@ -114,7 +123,8 @@ def main_rows(data: Path, bench: Bench) -> Iterator[list[str]]:
         ("`screen`, with a parent, at 15 fps (rendered)", pair, bench.loop("face", pair), 2),
         ("`screen`, a 1080p call, the child in a tile (rendered)", call, decoding, 0.5),
         ("`room`, one person (real)", one, bench.loop("pose", one), 3),
-        ("`room`, four people who move (real)", four, bench.loop("pose", four), 2),
+        ("`room`, four who come, stand and go (real)", walking, bench.loop("pose", walking), 2),
+        ("`room`, four who fall, with cuts (real)", falling, bench.loop("pose", falling), 2),
     ):
         yield beside(job, video, ours(job.split("`")[1], video), peer, target)
     yield beside("`screen --overlay`", webcam, ours("screen", webcam, "--overlay"), plain, 0.5)

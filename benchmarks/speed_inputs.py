@@ -2,9 +2,9 @@
 
 import math
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import count, cycle, islice
+from itertools import count, islice
 from pathlib import Path
 
 import av
@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from lookwise.codes.arrays import Picture
-from lookwise.media.frames import read_frames
+from lookwise.media.frames import Frame, read_frames
 from recipes.render.webcam import encoder_options, write_video
 
 FPS = 30
@@ -77,17 +77,20 @@ def call_with(child: Path, path: Path, seconds: int) -> Path:
     return path if path.exists() else _written(pictures(), path)
 
 
-def four_at_once(videos: Sequence[Path], path: Path, seconds: int) -> Path:
-    """Give a picture of four tiles, each of which plays the videos from another one on."""
-    fps, size = 15, (480, 360)  # as most of the home videos have them
-
-    def tile(first: int) -> Iterator[Picture]:
-        for video in cycle([*videos[first:], *videos[:first]]):
-            yield from (cv2.resize(frame.picture, size) for frame in read_frames(video))
-
-    tiles = zip(*(tile(corner * len(videos) // 4) for corner in range(4)), strict=True)
-    pictures = (np.vstack([np.hstack(four[:2]), np.hstack(four[2:])]) for four in tiles)
-    return path if path.exists() else _written(islice(pictures, seconds * fps), path, fps)
+def four_at_once(
+    frames: Iterable[Frame], path: Path, size: tuple[int, int], fps: int, seconds: int
+) -> Path:
+    """Give a picture of four tiles, each of which plays the frames from another quarter on."""
+    if path.exists():
+        return path
+    small = [cv2.resize(frame.picture, size, interpolation=cv2.INTER_AREA) for frame in frames]
+    tiles = (
+        [small[(number + corner * len(small) // 4) % len(small)] for corner in range(4)]
+        for number in range(seconds * fps)
+    )
+    return _written(
+        (np.vstack([np.hstack(four[:2]), np.hstack(four[2:])]) for four in tiles), path, fps
+    )
 
 
 def _written(pictures: Iterable[Picture], path: Path, fps: int = FPS) -> Path:

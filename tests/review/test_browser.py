@@ -118,7 +118,10 @@ def test_two_tabs_undo_nothing_unseen(page, results, serve):
     assert run_of(results)["sides"]["mirrored"] == "yes"
 
     expect(tab.locator(".veil")).to_be_empty()
-    press(tab, "i Shift+ArrowRight o Enter")  # which plays them, since they were skipped
+    press(tab, "i Shift+ArrowRight o")
+    expect(tab.locator("#position")).to_contain_text("frame 10")
+    expect(tab.locator("#accept")).to_contain_text("Watch this stretch")
+    press(tab, "Enter")
     expect(tab.locator("#accept")).to_contain_text("Accept and go on")
     seen = Coder(server).get("state").text
     tab.route("**/api/state*", lambda route: route.fulfill(body=seen), times=999)

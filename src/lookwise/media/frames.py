@@ -33,6 +33,7 @@ from lookwise.media.index import (
 )
 
 _WHOLE = Chunk()
+_LARGE_BLOCK_BYTES = 30_000_000
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,9 @@ def read_frames(path: Path, chunk: Chunk = _WHOLE) -> Iterator[Frame]:
     if is_photo(path):
         yield Frame(0.0, _read_photo(path))
         return
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse, where it would give
+    # each picture's memory back to the system and take it again: see mallopt(3).
+    np.empty(_LARGE_BLOCK_BYTES, np.uint8)
     container, stream = open_video(path)
     with container:
         stream.codec_context.thread_count = 1  # chunks are the unit of parallel work

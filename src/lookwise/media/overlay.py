@@ -20,6 +20,7 @@ from lookwise.results.result import OVERLAY
 
 Colour = tuple[int, int, int]
 _TICK = Fraction(1, 90_000)
+_QUICK_H264 = {"preset": "ultrafast", "crf": "25"}
 SOUND_RATE = 44_100
 
 
@@ -30,7 +31,7 @@ def write_overlay(
 
     def drawn() -> Iterable[tuple[float, Picture]]:
         for number, frame in enumerate(read_frames(recording.path)):
-            picture = frame.picture.copy()
+            picture = np.ascontiguousarray(frame.picture)
             draw(number, picture)
             on_frame()
             yield frame.container_ms, picture
@@ -57,7 +58,8 @@ def write_video(
         atomic(path, locked=True) as scratch,
         av.open(f"file:{scratch.absolute()}", "w", "mp4") as container,
     ):
-        stream = container.add_stream("libx264", options={"preset": "superfast", "bf": "0"})
+        stream = container.add_stream("libx264", options=_QUICK_H264)
+        stream.thread_type = "FRAME"  # so it encodes while the next frames are drawn
         stream.time_base = stream.codec_context.time_base = _TICK
         first_ms, last_pts, track = None, -1, _SoundTrack(container, iter(sound))
         for time_ms, picture in frames:
@@ -67,7 +69,7 @@ def write_video(
             fitted = _fit(picture, stream.width, stream.height)
             # The encoder's own conversion would set itself up anew for every frame.
             planes = np.asarray(cv2.cvtColor(fitted, cv2.COLOR_RGB2YUV_I420), np.uint8)
-            frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
+            frame = av.VideoFrame.from_numpy_buffer(planes, format="yuv420p")
             frame.pts = last_pts = max(round((time_ms - first_ms) / 1000 / _TICK), last_pts + 1)
             frame.time_base = _TICK
             container.mux(stream.encode(frame))

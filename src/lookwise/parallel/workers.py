@@ -24,12 +24,14 @@ from lookwise.errors import UsageError, WorkerDied
 Result = TypeVar("Result")
 
 _MOST_WORKERS = 8  # by default: each takes memory, and laptops have few faster cores
+_EARLY_WORKERS = 2
 _CLUSTER_WORKERS = 32
 _ATTEMPTS = 2
 _IDLE_S, _WATCH_S = 60, 0.25
 # Otherwise NumPy starts a thread for each core in each process.
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _ENVIRONMENT = dict.fromkeys((*_THREAD_COUNTS, "PYTHONSAFEPATH"), "1")
+_ENVIRONMENT["LOKY_MAX_MEMORY_LEAK_SIZE"] = "2e9"  # or it takes the frames of a 4K video for a leak
 
 _spares: defaultdict[int, list[ProcessPoolExecutor]] = defaultdict(list)
 """By parent. They outlive a batch, since starting one costs as much as a short clip."""
@@ -60,10 +62,11 @@ def open_executor(workers: int, scheduler: str | None) -> Iterator[Executor]:
         executor.shutdown(cancel_futures=True)
 
 
-def start_worker_early(module: str) -> None:
-    """Have a process import a module meanwhile, while the caller does its own slow imports."""
-    if not (spare := _spares[os.getpid()]):
-        spare.append(_new_process())
+def start_workers_early(module: str, workers: int | None) -> None:
+    """Have the first processes import a module while the caller does its own slow imports."""
+    spare = _spares[os.getpid()]
+    while len(spare) < min(count_workers(workers, None), _EARLY_WORKERS):
+        spare.insert(0, _new_process())  # the first to be ready is the first to be taken
         spare[0].submit(_load, module)
 
 
@@ -135,3 +138,4 @@ def _serve(parent: int) -> None:
 
 def _load(module: str) -> None:
     import_module(module)
+    gc.freeze()  # or each collection would go through all the libraries' objects

@@ -7,7 +7,7 @@ import pandas as pd
 
 from lookwise.codes.arrays import Array, Bools, Floats, Ints
 from lookwise.room.figures import Figures
-from lookwise.vision.bodies.following import REREAD_MS
+from lookwise.vision.bodies.person import REREAD_MS
 
 STILL_MS = 300_000
 _STILL_STEP_MS = 2000
