@@ -34,12 +34,12 @@ SchedulerOption = Annotated[
 ]
 
 
-def start_workers(observer: str, workers: int | None, scheduler: str | None) -> None:
-    """Let workers load a module of `vision` while the command loads the rest."""
+def start_worker(observer: str, scheduler: str | None) -> None:
+    """Let a worker load a module of `vision` while the command loads the rest."""
     if scheduler is None:
-        from lookwise.parallel.workers import start_workers_early
+        from lookwise.parallel.workers import start_worker_early
 
-        start_workers_early(f"lookwise.vision.{observer}", workers)
+        start_worker_early(f"lookwise.vision.{observer}")
 
 
 @contextmanager

@@ -62,7 +62,7 @@ def room(
     scheduler: common.SchedulerOption = None,
 ) -> None:
     """Tell who looks at whom and at what, from video, photos or keypoint files."""
-    common.start_workers("bodies.observer", workers, scheduler)
+    common.start_worker("bodies.observer", scheduler)
     from lookwise.room.run import code_room
 
     with common.plain_errors(), common.progress_bar() as progress:

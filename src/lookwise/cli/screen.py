@@ -19,7 +19,7 @@ from lookwise.cli.common import (
     plain_errors,
     progress_bar,
     say_kept,
-    start_workers,
+    start_worker,
     warn,
     warn_of_other_files,
 )
@@ -127,8 +127,8 @@ def coding_options(
     observation: reading.ObservationOption = None,
     uncoded: reading.UncodedOption = None,
 ) -> dict[str, Any]:
-    """Start workers, and give the arguments that `code_screen` and `code_lookit` both take."""
-    start_workers("faces.observer", workers, scheduler)
+    """Start a worker, and give the arguments that `code_screen` and `code_lookit` both take."""
+    start_worker("faces.observer", scheduler)
     return {
         "layout": layout.value if layout else None,
         "areas": areas,

@@ -1,5 +1,6 @@
 """A video's frame times and key frames, read without decoding, and its division into chunks."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -27,7 +28,8 @@ MOST_PHOTO_PIXELS = 160_000_000
 _DEMUXERS = "mov,matroska,avi,gif,mpeg,mpegts,asf,flv,ogg"
 _CUT_SHORT = "The file is cut short or damaged: only its readable frames are coded."
 _MOST_PIXEL_ASPECT = 4
-_CHUNK_FRAMES = 300
+_CHUNK_FRAMES = 400
+_NEAR_KEY = 0.02  # of all frames: how far a cut moves to be at a key frame
 _LEAST_CHUNK_FRAMES = 60
 _MOST_PIECES = 4  # each piece after the first decodes its way there from the same key frame
 
@@ -149,20 +151,24 @@ def index_video(path: Path) -> VideoIndex:
     return VideoIndex(chunks, (_CUT_SHORT,) if broken else (), zero_ms, aspect)
 
 
+def _cuts(total: int, keys: list[int]) -> list[int]:
+    """Give each chunk's first frame. Equal chunks, in fours, keep the cores busy to the end."""
+    count = min(4 * max(round(total / _CHUNK_FRAMES / 4), 1), max(total // _LEAST_CHUNK_FRAMES, 1))
+    marks, cuts = [total * number // count for number in range(1, count)], {0}
+    reach = min(_NEAR_KEY * total, total / count / 3)
+    for first, last in pairwise([0, *keys, total]):
+        inside = marks[bisect_left(marks, first) : bisect_left(marks, last)]
+        if len(inside) >= _MOST_PIECES:
+            inside = [first + (last - first) * n // _MOST_PIECES for n in range(_MOST_PIECES)]
+        for mark in inside:
+            nearest = first if mark - first < last - mark or last == total else last
+            cuts.add(nearest if abs(nearest - mark) <= reach else mark)
+    return sorted(cuts)
+
+
 def _divide(stamps: Ints, keys: Ints) -> tuple[Chunk, ...]:
     total = len(stamps)
-    size = int(np.clip(total // 4, _LEAST_CHUNK_FRAMES, _CHUNK_FRAMES))
-    key_places = np.searchsorted(stamps, keys)
-    bounds = [0]
-    for place in key_places:
-        if place - bounds[-1] >= size and total - place >= size // 2:
-            bounds.append(int(place))
-    cuts = [
-        first + (last - first) * piece // pieces
-        for first, last in pairwise([*bounds, total])
-        for pieces in [int(np.clip((last - first) // size, 1, _MOST_PIECES))]
-        for piece in range(pieces)
-    ]
+    cuts = _cuts(total, np.searchsorted(stamps, keys).tolist())
     chunks = []
     for first, last in pairwise([*cuts, total]):
         earlier_keys = keys[: np.searchsorted(keys, stamps[first], side="right")]

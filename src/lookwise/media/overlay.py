@@ -1,8 +1,9 @@
 """A copy of a recording with the results drawn on it."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import av
@@ -14,11 +15,14 @@ from lookwise.codes.arrays import Floats, Picture
 from lookwise.media.frames import read_frames
 from lookwise.media.index import is_photo
 from lookwise.media.sound import stream_sound
+from lookwise.parallel.workers import count_workers
 from lookwise.results.files import atomic
 from lookwise.results.recordings import Recording
 from lookwise.results.result import OVERLAY
 
 Colour = tuple[int, int, int]
+_Timed = tuple[float, Picture]
+_FRAMES_AHEAD = 6
 _TICK = Fraction(1, 90_000)
 _QUICK_H264 = {"preset": "ultrafast", "crf": "25"}
 SOUND_RATE = 44_100
@@ -29,7 +33,7 @@ def write_overlay(
 ) -> Path:
     """Write `<stem>.overlay.mp4` (`.jpg` for a photo). `draw(frame, picture)` draws in place."""
 
-    def drawn() -> Iterable[tuple[float, Picture]]:
+    def drawn() -> Iterable[_Timed]:
         for number, frame in enumerate(read_frames(recording.path)):
             picture = np.ascontiguousarray(frame.picture)
             draw(number, picture)
@@ -47,9 +51,7 @@ def write_overlay(
     return path
 
 
-def write_video(
-    frames: Iterable[tuple[float, Picture]], path: Path, sound: Iterable[Floats] = ()
-) -> Path:
+def write_video(frames: Iterable[_Timed], path: Path, sound: Iterable[Floats] = ()) -> Path:
     """Write (time in ms, picture) pairs as H.264, keeping the times from the first frame on.
 
     `sound` gives blocks of samples at `SOUND_RATE`, from the first frame on.
@@ -59,10 +61,11 @@ def write_video(
         av.open(f"file:{scratch.absolute()}", "w", "mp4") as container,
     ):
         stream = container.add_stream("libx264", options=_QUICK_H264)
-        stream.thread_type = "FRAME"  # so it encodes while the next frames are drawn
+        stream.thread_type = "FRAME"
+        stream.thread_count = max(count_workers(None, None) - 1, 1)  # one core draws
         stream.time_base = stream.codec_context.time_base = _TICK
         first_ms, last_pts, track = None, -1, _SoundTrack(container, iter(sound))
-        for time_ms, picture in frames:
+        for time_ms, picture in _made_ahead(iter(frames)):
             if first_ms is None:
                 first_ms = time_ms
                 stream.height, stream.width = (side + side % 2 for side in picture.shape[:2])
@@ -77,6 +80,15 @@ def write_video(
         container.mux(stream.encode())
         track.close()
     return path
+
+
+def _made_ahead(frames: Iterator[_Timed]) -> Iterator[_Timed]:
+    """Have a thread decode and draw the next few frames while these are encoded."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(list, islice(frames, _FRAMES_AHEAD))
+        while ready := coming.result():
+            coming = thread.submit(list, islice(frames, _FRAMES_AHEAD))
+            yield from ready
 
 
 class _SoundTrack:

@@ -24,7 +24,6 @@ from lookwise.errors import UsageError, WorkerDied
 Result = TypeVar("Result")
 
 _MOST_WORKERS = 8  # by default: each takes memory, and laptops have few faster cores
-_EARLY_WORKERS = 2
 _CLUSTER_WORKERS = 32
 _ATTEMPTS = 2
 _IDLE_S, _WATCH_S = 60, 0.25
@@ -62,11 +61,12 @@ def open_executor(workers: int, scheduler: str | None) -> Iterator[Executor]:
         executor.shutdown(cancel_futures=True)
 
 
-def start_workers_early(module: str, workers: int | None) -> None:
-    """Have the first processes import a module while the caller does its own slow imports."""
-    spare = _spares[os.getpid()]
-    while len(spare) < min(count_workers(workers, None), _EARLY_WORKERS):
-        spare.insert(0, _new_process())  # the first to be ready is the first to be taken
+def start_worker_early(module: str) -> None:
+    """Have a process import a module meanwhile, while the caller does its own slow imports."""
+    for name in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(name, "1")  # their idle threads spin, on cores that the workers need
+    if not (spare := _spares[os.getpid()]):
+        spare.append(_new_process())
         spare[0].submit(_load, module)
 
 
@@ -138,4 +138,3 @@ def _serve(parent: int) -> None:
 
 def _load(module: str) -> None:
     import_module(module)
-    gc.freeze()  # or each collection would go through all the libraries' objects

@@ -40,27 +40,24 @@ class Square:
         """Map (..., 2) points, with the square running from 0 to 1, to the picture's pixels."""
         return np.asarray((points - 0.5) @ np.reshape(self._axes(), (2, 2)) + (self.x, self.y))
 
-    def cut(self, picture: Pixels, size: int, border: int = cv2.BORDER_CONSTANT) -> Picture:
-        """Give the square as a `size` × `size` picture."""
+    def cut(
+        self, picture: Pixels, size: int, border: int = cv2.BORDER_CONSTANT, height: int = 0
+    ) -> Picture:
+        """Give the square as a `size` × `size` picture, or only that many of its middle rows."""
         # Bilinear sampling skips pixels when it shrinks by more than two, so sample finer first.
-        fine = size * min(4, max(1, int(self.side / size / 1.5)))
-        xx, xy, yx, yy = (value / fine for value in self._axes())
-        half = (fine - 1) / 2
-        reach = half * (abs(xx) + abs(yx)) + 2
-        rows, columns = (
-            _span(self.y, reach, picture.shape[0]),
-            _span(self.x, reach, picture.shape[1]),
-        )
+        finer, shape = min(4, max(1, int(self.side / size / 1.5))), (size, height or size)
+        xx, xy, yx, yy = (value / size / finer for value in self._axes())
+        across, down = ((length * finer - 1) / 2 for length in shape)
+        rows = _span(self.y, across * abs(xy) + down * abs(yy) + 2, picture.shape[0])
+        columns = _span(self.x, across * abs(xx) + down * abs(yx) + 2, picture.shape[1])
         matrix = [
-            [xx, yx, self.x - columns.start - 0.5 - half * (xx + yx)],
-            [xy, yy, self.y - rows.start - 0.5 - half * (xy + yy)],
+            [xx, yx, self.x - columns.start - 0.5 - across * xx - down * yx],
+            [xy, yy, self.y - rows.start - 0.5 - across * xy - down * yy],
         ]
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        crop = cv2.warpAffine(
-            picture[rows, columns], np.array(matrix), (fine, fine), None, flags, border
-        )
-        if fine != size:
-            crop = cv2.resize(crop, (size, size), interpolation=cv2.INTER_AREA)
+        fine, flags = (shape[0] * finer, shape[1] * finer), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        crop = cv2.warpAffine(picture[rows, columns], np.array(matrix), fine, None, flags, border)
+        if finer > 1:
+            crop = cv2.resize(crop, shape, interpolation=cv2.INTER_AREA)
         return np.asarray(crop, np.uint8)
 
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import flatbuffers
 import numpy as np
@@ -34,8 +34,9 @@ class Graph:
         """Read a `.tflite` file, or begin an empty one."""
         body = schema.SubGraphT(tensors=[], inputs=[], outputs=[], operators=[])
         empty = schema.ModelT(_SCHEMA_VERSION, [], [body], buffers=[schema.BufferT()])
-        self._model: Any = schema.ModelT.InitFromPackedBuf(content, 0) if content else empty
-        self._body: Any = self._model.subgraphs[0]
+        # Its own types allow None for every field.
+        self._model = cast(Any, schema.ModelT.InitFromPackedBuf(content, 0) if content else empty)
+        (self._body,) = self._model.subgraphs
         self.inputs: list[int] = [int(tensor) for tensor in self._body.inputs]
         self.outputs: list[int] = [int(tensor) for tensor in self._body.outputs]
         self.layers: list[Layer] = self._body.operators

@@ -131,7 +131,7 @@ def _fill(folder: Path, key: dict[str, Any], assignment: Assignment, work: Work)
         if not _is_whole(file)
     ]
     work.advance(max(1 - sum(share for _, share in calls), 0))
-    work.run(calls)
+    work.run(sorted(calls, key=lambda call: -call[1]))  # the short ones last, so no core waits long
     if {file.name for file in files} - {file.name for file in folder.glob("*.npz")}:
         remedy = "Keep the results on a disk that all workers share"
         raise InputError(assignment.video, f"what a worker wrote is not in {folder}", remedy)

@@ -31,7 +31,7 @@ _LEAST_HIT = 0.45
 _LEAST_SCORE = 0.4
 _LEAST_EVIDENCE = 0.84  # the score, plus half of the detector's
 _BEYOND_DOUBT = 0.6
-_SURE, _LEAST_HELD = 0.45, 0.35
+_SURE, _LEAST_HELD, _HOPELESS = 0.45, 0.35, 0.25
 _MOST_DISAGREEMENT = 0.035  # of the crop's side
 _TRIES_A_PLACE = 2
 _MOST_GAIN = 0.2  # of score, from a first reading to the confirmed one
@@ -132,6 +132,8 @@ class PoseNetwork:
                     return lit
         if sure:
             return plain
+        if reading.heat < _HOPELESS:
+            return None
         if confirmed := _confirm(picture, reading, _LEAST_SCORE):
             return confirmed
         # Staying where a sure person just was stands in for the mirror's agreement.

@@ -68,11 +68,10 @@ def _level_shapes(points: Floats, eye_span: Floats, roll: Floats) -> Array:
 def cut_eyes(grey: Pixels, mesh: Mesh) -> Array:
     """Give both eyes, level, each with its nose side to the right."""
     height, width = EYE_CROP
-    top = (width - height) // 2
     crops = []
     for side, corners in enumerate(EYE_CORNERS):
         outer, inner = (mesh.points[corner].tolist() for corner in corners)
         x, y = (outer[0] + inner[0]) / 2, (outer[1] + inner[1]) / 2
         region = Square(x, y, CROP_IN_EYE_SPANS * mesh.eye_span, mesh.roll, flipped=side == 1)
-        crops.append(region.cut(grey, width, cv2.BORDER_REPLICATE)[top : top + height])
+        crops.append(region.cut(grey, width, cv2.BORDER_REPLICATE, height))
     return np.array(crops)

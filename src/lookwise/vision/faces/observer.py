@@ -1,6 +1,5 @@
 """Every face of every frame, measured for the observation store."""
 
-import operator
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -82,8 +81,8 @@ class FaceObserver:
             rows = _read([pair for view in batch for pair in view.eyes.items()])
             for view in batch:
                 own = [self.row(view.frame, face, rows[face]) for face in view.eyes]
-                changes = [_change(row["box"], before, view.grey) for row in own]
-                yield Sighting(view.facts, list(map(operator.or_, own, changes)))
+                changed = [row | _change(row["box"], before, view.grey) for row in own]
+                yield Sighting(view.facts, changed)
                 before = view.grey
 
     def row(self, frame: Frame, face: Face, measures: _Row) -> _Row:

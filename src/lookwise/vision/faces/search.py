@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import cycle
 
 import cv2
 import numpy as np
@@ -25,7 +24,7 @@ from lookwise.vision.faces.measures import cut_eyes, read_faces
 from lookwise.vision.faces.tiles import TileRota
 
 _URGENT_MS, _ROUTINE_MS, _BESIDE_A_CHILD_MS = 240, 960, 1920
-_HARDER_MS = 3800
+_HARDER_EVERY = 4  # searches
 _REMEMBER_LOST_MS = 5000
 _TILES_AT_ONCE = 3
 _NO_FACE = 0.3
@@ -39,7 +38,7 @@ class FaceSearch:
     def __init__(self, close_views: Sequence[Square] = ()) -> None:
         self._close_views, self._tiles = close_views, TileRota()
         self.searched_ms = self.due_ms = -math.inf
-        self._harder_ms, self._harder_kinds = -math.inf, cycle(range(HARD_SEARCHES))
+        self._searches = 0
         self._lost: list[tuple[float, Face]] = []
         self._clutter: list[tuple[Face, Picture]] = []
         """Glimpses that never moved, each with the picture in which it was last seen."""
@@ -81,14 +80,15 @@ class FaceSearch:
         ]
         faces = distinct(faces + search_closely(picture, faces + clutter, views))
         # A parent in clear view must not end the search for a child in the shadows.
-        if _nobody_among(faces) or self.searched_ms >= self._harder_ms + _HARDER_MS:
-            self._harder_ms, kind = self.searched_ms, next(self._harder_kinds)
+        if _nobody_among(faces) or self._searches % _HARDER_EVERY == 0:
+            kind = self._searches % HARD_SEARCHES
             faces = distinct(faces + search_harder(picture, faces + clutter, kind))
         before, self._searched = self._searched, picture
         still = [
             face for face in faces if before is not None and _is_clutter(face, before, picture)
         ]
         self._clutter += [(face, picture) for face in still]
+        self._searches += 1
         return [face for face in faces if face not in still]
 
 
