@@ -79,7 +79,7 @@ class Bench:
 
     def __init__(self, work: Path) -> None:
         self.work, self.results = work, work / "results"
-        self.webcam = rendered(work / "webcam.mp4", 31, (640, 480), 120)
+        self.webcam = rendered(work / "webcam.mp4", 31, (640, 480), 180)
         self.mediapipe = peer_python(work, "mediapipe", "0.10.21"), PEERS / "mediapipe_loop.py"
 
     def afresh(self, *command: str | Path) -> Timer:
@@ -106,7 +106,7 @@ def beside(
 def main_rows(data: Path, bench: Bench) -> Iterator[list[str]]:
     work, webcam, ours = bench.work, bench.webcam, bench.ours
     pair = rendered(work / "pair.mp4", 33, (640, 480), 180, fps=15, adult=True)
-    call = call_with(webcam, work / "call.mp4", 120)
+    call = call_with(webcam, work / "call.mp4", 180)
     one = data / "room-videos/one-by-one.mp4"
     visits = (
         frame

@@ -34,7 +34,8 @@ def follow_faces(
     In between, it is carried along with its pixels.
 
     Searches are a few strides apart. A face that one finds is followed backward through the frames
-    since the last, so the moment at which it appeared is still exact.
+    since the last, so the moment at which it appeared is still exact. Only beside a child, in a
+    large picture, can searches be further apart than the frames that are held.
     """
     held: deque[Seen] = deque()
     faces: list[Face] = []
@@ -50,12 +51,9 @@ def follow_faces(
         held.extend(zip(stride, passed, strict=False))
         most_held = _most_held(last)
         lost = [path[-1] for path in paths if len(path) <= len(stride)]
-        overdue = (
-            bool(held) and held[-min(most_held, len(held))][0].container_ms > search.searched_ms
-        )
-        faces = search.look(
-            last, followed, lost, now=is_last or (overdue and not has_child(followed))
-        )
+        oldest, _ = held[-min(most_held, len(held))] if held else (last, [])
+        is_overdue = oldest.container_ms > search.searched_ms and not has_child(followed)
+        faces = search.look(last, followed, lost, now=is_last or is_overdue)
         for face in faces:
             if not any(old.is_at(face.region) for old in followed):
                 earlier = follow(face, last, [frame for frame, _ in reversed(held)])

@@ -74,10 +74,8 @@ class FaceSearch:
         clutter = [face for face, _ in self._clutter]
         faces = distinct([*faces, *(refind(picture, old) for _, old in self._lost)])
         faces = distinct(faces + search(picture, faces + clutter, near=_nobody_among(faces)))
-        views = [
-            *self._close_views,
-            *self._tiles.due(picture, 1 if has_child(faces) else _TILES_AT_ONCE),
-        ]
+        tiles = self._tiles.due(picture, 1 if has_child(faces) else _TILES_AT_ONCE)
+        views = [*self._close_views, *tiles]
         faces = distinct(faces + search_closely(picture, faces + clutter, views))
         # A parent in clear view must not end the search for a child in the shadows.
         if _nobody_among(faces) or self._searches % _HARDER_EVERY == 0:
