@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import struct
 import zipfile
 from functools import cached_property
 from itertools import cycle, islice
@@ -9,12 +10,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.io import wavfile
 
 import lookwise
+from lookwise.demo import SAMPLES
+from lookwise.media.overlay import SOUND_RATE, write_video
 from recipes.room import files
 from recipes.room.simulate import Room, simulate
 
-_SAMPLE = Path(lookwise.__file__).parent / "samples" / "lookit" / "download"
+_SAMPLE = SAMPLES / "lookit" / "download"
 _FRAMES = 10 * 60 * 30
 _RECORDINGS, _TRIALS, _TRIAL_MS = 20, 24, 20_000
 _LOOKS = np.array(["left", "right", "away"])
@@ -75,6 +79,41 @@ class Inputs:
     def measured(self) -> Path:
         lookwise.measure(self.results, self.results / "measures", trials=self.trials)
         return self.results
+
+    @cached_property
+    def sounds(self) -> Path:
+        """Ten stimuli of a second, each a run of tones."""
+        folder, random = self.folder / "sounds", np.random.default_rng(0)
+        folder.mkdir()
+        for number in range(10):
+            hertz = random.uniform(300, 3000, 25).repeat(SOUND_RATE // 25)
+            samples = 0.3 * np.sin(2 * np.pi * np.cumsum(hertz) / SOUND_RATE)
+            wavfile.write(folder / f"{number}.wav", SOUND_RATE, samples.astype(np.float32))
+        return folder
+
+    @cached_property
+    def call(self) -> Path:
+        """A slide and a sound, in noise, every six seconds."""
+        random, trials = np.random.default_rng(0), 30 * self.scale
+        slides = random.integers(0, 256, (10, 3, 4, 3), np.uint8).repeat(120, 1).repeat(160, 2)
+        sounds = [wavfile.read(file)[1] for file in sorted(self.sounds.iterdir())]
+        frames = ((n * 1000 / 30, slides[n // 180 % 10]) for n in range(180 * trials))
+        heard = (
+            np.pad(sounds[n % 10], (SOUND_RATE, 4 * SOUND_RATE))
+            + random.normal(0, 0.02, 6 * SOUND_RATE)
+            for n in range(trials)
+        )
+        return write_video(frames, self.folder / "call.mp4", heard)
+
+    @cached_property
+    def clips(self) -> Path:
+        folder = self.folder / "clips"
+        folder.mkdir()
+        for name in self._names[: 10 * self.scale]:
+            # A last box of padding makes each another video.
+            padding = struct.pack(">I4s", 8 + len(name), b"free") + name.encode()
+            (folder / f"{name}.mp4").write_bytes((SAMPLES / "infant.mp4").read_bytes() + padding)
+        return folder
 
     @cached_property
     def _room(self) -> Room:

@@ -1,10 +1,10 @@
-"""Time the commands that read no video, on a usual input and on one ten times larger.
+"""Time each command on a usual input and on one ten times larger.
 
     python -m benchmarks.commands WORK_FOLDER [COMMAND...]
 
 Each is timed as a command, from start to exit, and as a call of its Python function with the
 libraries already loaded. The inputs are simulated, and are written into a new folder inside
-WORK_FOLDER. `train room` needs the extra `train`.
+WORK_FOLDER. `train room` and `regions` need their extras.
 """
 
 import argparse
@@ -17,9 +17,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, sleep
 from typing import Any
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import ProxyHandler, Request, build_opener
 
 import lookwise
 from benchmarks.command_inputs import Inputs
@@ -67,24 +67,69 @@ def report(inputs: Inputs, out: Path) -> Job:
     return Job([inputs.measured, "-o", out / "report.html"], call)
 
 
-def review(inputs: Inputs, out: Path) -> Job:
-    def list_recordings(url: str) -> None:
-        with build_opener(ProxyHandler({})).open(f"{url}api/recordings") as answer:
-            if not json.load(answer)["recordings"]:
-                raise SystemExit("review lists no recording")
+def served(words: Words, start: Callable[[], Any], use: Callable[[str], None]) -> Job:
+    """Give the job of starting a server, and using it at its address as the page does."""
 
     def function() -> None:
-        with lookwise.start_review(inputs.results) as server:
-            list_recordings(server.url)
+        with start() as server:
+            use(server.url)
 
     def command(words: Words) -> None:
         with subprocess.Popen([LOOKWISE, *words], stdout=subprocess.PIPE) as process:
             try:
-                list_recordings(process.stdout.readline().decode().split()[1])
+                use(process.stdout.readline().decode().split()[1])
             finally:
                 process.terminate()
 
-    return Job([inputs.results, "--no-browser"], function, command)
+    return Job([*words, "--no-browser"], function, command)
+
+
+def ask(url: str, body: object = None) -> Any:
+    data = None if body is None else json.dumps(body).encode()
+    request = Request(url, data, {"Content-Type": "application/json"})
+    with build_opener(ProxyHandler({})).open(request) as answer:
+        return json.load(answer)
+
+
+def review(inputs: Inputs, out: Path) -> Job:
+    def list_recordings(url: str) -> None:
+        if not ask(f"{url}api/recordings")["recordings"]:
+            raise SystemExit("review lists no recording")
+
+    return served([inputs.results], partial(lookwise.start_review, inputs.results), list_recordings)
+
+
+def app(inputs: Inputs, out: Path) -> Job:
+    plan = {"kind": "screen", "source": str(inputs.clips), "out": str(out)}
+
+    def code(url: str) -> None:
+        status = ask(f"{url}api/run", plan)
+        while status["state"] == "running":
+            sleep(0.1)
+            status = ask(f"{url}api/run")
+        if status["failures"]:
+            raise SystemExit(status["failures"][0])
+
+    return served([], lookwise.start_app, code)
+
+
+def screen(inputs: Inputs, out: Path) -> Job:
+    return Job([inputs.clips, "-o", out], partial(lookwise.code_screen, inputs.clips, out))
+
+
+def trials_of_sounds(inputs: Inputs, out: Path) -> Job:
+    call = partial(lookwise.find_trials, inputs.call, out / "trials.csv", sounds=inputs.sounds)
+    return Job([inputs.sounds, inputs.call, "-o", out / "trials.csv"], call)
+
+
+def trials_of_region(inputs: Inputs, out: Path) -> Job:
+    call = partial(lookwise.find_trials, inputs.call, out / "trials.csv", region="0,0,640,360")
+    return Job(["0,0,640,360", inputs.call, "-o", out / "trials.csv"], call)
+
+
+def regions(inputs: Inputs, out: Path) -> Job:
+    call = partial(lookwise.propose_regions, inputs.call, out / "regions.json")
+    return Job([inputs.call, "-o", out / "regions.json"], call)
 
 
 def room(inputs: Inputs, out: Path) -> Job:
@@ -121,6 +166,11 @@ def evaluate_room(inputs: Inputs, out: Path) -> Job:
 
 
 CASES: dict[str, tuple[Callable[[Inputs, Path], Job], str]] = {
+    "screen": (screen, "10 rendered clips of 8 s"),
+    "app": (app, "the same, from its launch to the report"),
+    "trials --sounds": (trials_of_sounds, "3 minutes of 640 × 360, and 10 sounds"),
+    "trials --region": (trials_of_region, "the same video"),
+    "regions": (regions, "the same video"),
     "convert": (convert, "10 minutes of iCatcher+'s output, to ELAN"),
     "refine": (refine, "the same 10 minutes"),
     "measure": (measure, "20 recordings of 10 minutes, 24 trials each"),

@@ -3,7 +3,7 @@
 python -m benchmarks.speed DATA_FOLDER WORK_FOLDER [--all]
 
 The first run renders the videos (the `render` extra), and installs each peer in an environment of
-its own. `--all` adds Python, many short clips and iCatcher+, which needs `ffprobe`.
+its own. `--all` adds Python and iCatcher+, which needs `ffprobe`.
 """
 
 import os
@@ -20,9 +20,7 @@ from pathlib import Path
 
 from benchmarks.room_real import EMPTY
 from benchmarks.speed_inputs import (
-    CLIP_FRAMES,
     call_with,
-    clips_of,
     four_at_once,
     opening_of,
     photo_of,
@@ -34,7 +32,6 @@ from lookwise.media.index import index_video
 PEERS = Path(__file__).with_name("peers")
 LOOKWISE = sys.executable, "-m", "lookwise"
 ROUNDS = 3
-CLIPS = 200
 _ICATCHER_FRAMES = 45
 
 Timer = Callable[[], float]
@@ -137,10 +134,6 @@ def further_rows(bench: Bench) -> Iterator[list[str]]:
     in_python = bench.afresh(sys.executable, "-c", call)
     yield beside("`code_screen` in Python", webcam, in_python, ("the command", command), None)
     long_fps = index_video(webcam).frames / command()
-    clips_fps = (
-        CLIPS * CLIP_FRAMES / bench.ours("screen", clips_of(webcam, work / "clips", CLIPS))()
-    )
-    yield rates(f"`screen`, {CLIPS} clips of 10 s", clips_fps, "its own long video", long_fps, 0.8)
     icatcher = peer_python(work, "icatcher", "0.2.3"), PEERS / "icatcher_random.py"
     opening = opening_of(webcam, work / "opening.mp4", _ICATCHER_FRAMES)
     theirs = _ICATCHER_FRAMES / float(output_of(*icatcher, opening).split()[-1])

@@ -1,7 +1,6 @@
 """The videos on which speed and memory are measured."""
 
 import math
-import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import count, islice
@@ -16,7 +15,6 @@ from lookwise.media.frames import Frame, read_frames
 from recipes.render.webcam import encoder_options, write_video
 
 FPS = 30
-CLIP_FRAMES = 10 * FPS
 _LOSS = 0.4
 
 
@@ -37,25 +35,6 @@ def rendered(
         setup = replace(setup, size=size, fps=fps, variable_rate=False, adult=adult, loss=_LOSS)
         render_recording(path, identity, schedule, setup)
     return path
-
-
-def clips_of(video: Path, folder: Path, clips: int) -> Path:
-    """Give a folder of ten-second clips: the pieces of one video, in turn.
-
-    lookwise shares nothing between two inputs, so a piece costs as much each time it comes.
-    """
-    if not folder.exists():
-        frames, pieces = read_frames(video), []
-        while len(piece := list(islice(frames, CLIP_FRAMES))) == CLIP_FRAMES:
-            pieces.append(
-                _written(
-                    (f.picture for f in piece), folder.with_suffix(".pieces") / f"{len(pieces)}.mp4"
-                )
-            )
-        folder.mkdir()
-        for number in range(clips):
-            shutil.copy(pieces[number % len(pieces)], folder / f"{number:03}.mp4")
-    return folder
 
 
 def opening_of(video: Path, path: Path, frames: int) -> Path:

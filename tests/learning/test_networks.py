@@ -144,6 +144,17 @@ def test_a_network_from_mirrored_video_codes_both_kinds_on_the_right_side(
 
 
 @pytest.mark.usefixtures("torch")
+@pytest.mark.parametrize("command", ["train", "evaluate"])
+def test_no_picture_of_a_participant_stays_unless_a_cache_is_named(cli, lab, tmp_path, command):
+    out = ("m.npz",) if command == "train" else ("scores", "--protocol", "time")
+    words = (command, "screen", lab / "videos/a.mp4", "--labels", lab / "codes/a.looks.csv")
+    words += ("--network", "squeezenet", "--size", 32, "--stride", 3, "--epochs", 1)
+    for cache in ((), ("--cache", tmp_path / "kept")):
+        assert cli(*words, *cache, "-o", tmp_path / out[0], *out[1:]).exit_code == 0
+        assert bool(list(tmp_path.rglob("crops/*"))) == bool(cache)
+
+
+@pytest.mark.usefixtures("torch")
 def test_all_protocols_give_their_rows_and_figures(cli, lab, results, tmp_path):
     inputs = (lab / "videos/a.mp4", lab / "videos/b.mp4", "--labels", lab / "codes")
     small = ("--size", 32, "--stride", 3, "--epochs", 1, "--percent", 40, "--cache", results)

@@ -43,6 +43,15 @@ def test_chunks_give_every_frame_once_with_its_time(tmp_path, name):
     assert np.diff([frame.container_ms for frame in frames]) == pytest.approx(40)
 
 
+@pytest.mark.parametrize(("frames", "key_every"), [(1100, 120), (900, 5000), (3600, 30)])
+def test_chunks_are_even_enough_to_keep_four_cores_busy(tmp_path, frames, key_every):
+    options = {"x264-params": f"keyint={key_every}:scenecut=0", "preset": "ultrafast"}
+    path = write(tmp_path / "a.mp4", [np.zeros((16, 16, 3), np.uint8)] * frames, options=options)
+    sizes = [chunk.frames for chunk in index_video(path).chunks]
+    assert (sum(sizes), len(sizes) % 4) == (frames, 0)
+    assert max(sizes) < 1.2 * min(sizes)
+
+
 @pytest.mark.parametrize(("name", "codec"), [("a.mp4", "libx264"), ("a.webm", "libvpx")])
 def test_a_variable_rate_keeps_each_frames_time(tmp_path, name, codec):
     times = np.cumsum(np.random.default_rng(0).choice([20, 33, 140, 900], 80))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from lookwise.screen.learning.crop_network import cut_crops, find_regions
 from lookwise.training.screen.settings import NetworkSettings
 from lookwise.training.screen.videos import Video
 
+_FOLDER = "crops"
 _UNMIRRORED = Mirroring.stated(False)
 
 
@@ -73,13 +75,19 @@ def digest_of(facts: object, numbers: Array | None = None) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
+def delete_crops(cache: Path) -> None:
+    """They are pictures of participants, so they stay only in a cache that the user named."""
+    if (cache / _FOLDER).is_dir():
+        shutil.rmtree(cache / _FOLDER)
+
+
 def cached_crops(video: Video, settings: NetworkSettings) -> Crops:
     """Give every `settings.stride`-th frame that has a code, cutting the crops if need be."""
     seen, recording = video.clip.seen, video.clip.recording
     regions = find_regions(seen, video.rows, settings.crop)
     how = (settings.crop, settings.size, video.mirroring.mirrored, settings.stride)
     digest = digest_of([seen.identity["sha256"], *how], regions)
-    file = recording.out / "crops" / f"{digest}.npy"
+    file = recording.out / _FOLDER / f"{digest}.npy"
     frames = np.arange(0, len(regions), settings.stride)
     if not file.is_file():
         with atomic(file) as scratch, scratch.open("wb") as stream:

@@ -13,7 +13,7 @@ from lookwise.results.files import write_table
 from lookwise.results.recordings import Inputs
 from lookwise.screen.label_files import match_labels
 from lookwise.training.screen import experiments
-from lookwise.training.screen.crops import cached_crops
+from lookwise.training.screen.crops import cached_crops, delete_crops
 from lookwise.training.screen.experiments import Row
 from lookwise.training.screen.figures import draw_figures
 from lookwise.training.screen.protocols import PERCENTS, PROTOCOLS, splits_of
@@ -59,6 +59,7 @@ def evaluate_screen(
         OpenFace's CSV files, or folders of them, matched to the videos by stem.
     cache
         The folder for observations, crops and finished runs: `cache` in `out` unless given.
+        Crops are deleted at the end, unless it is given.
     """
     if unknown := set(protocols) - set(PROTOCOLS):
         raise UsageError(f"No protocol {min(unknown)}. Give {', '.join(PROTOCOLS)}.")
@@ -67,7 +68,8 @@ def evaluate_screen(
     if networks:
         require_torchvision()
     out = Path(out)
-    loaded = load_videos(source, out / "cache" if cache is None else Path(cache), workers, progress)
+    folder = out / "cache" if cache is None else Path(cache)
+    loaded = load_videos(source, folder, workers, progress)
     videos, warnings, failures = loaded.videos, list(loaded.warnings), list(loaded.failures)
     if len({video.child for video in videos}) == 1:
         warnings.append("There is one child, so nothing is tested on held-out children.")
@@ -89,6 +91,8 @@ def evaluate_screen(
     accuracy, each = experiments.tables_of(rows)
     write_table(accuracy, out / "accuracy.csv")
     write_table(each, out / "videos.csv")
+    if cache is None:
+        delete_crops(folder)
     return ScreenEvaluation(accuracy, each, draw_figures(each, out), warnings, failures)
 
 

@@ -14,7 +14,7 @@ from lookwise.screen.learning.lab import fit_lab_model
 from lookwise.screen.model_files import save_model
 from lookwise.screen.run import code_clip
 from lookwise.training.screen import experiments
-from lookwise.training.screen.crops import Pile, cached_crops
+from lookwise.training.screen.crops import Pile, cached_crops, delete_crops
 from lookwise.training.screen.experiments import Row
 from lookwise.training.screen.protocols import UNSEEN, split_frames
 from lookwise.training.screen.settings import NetworkSettings, require_torchvision
@@ -51,7 +51,8 @@ def train_screen(
         network needs PyTorch, and is scored on one fold, which it is not trained on.
     cache
         The folder for observations, crops and checkpoints: `<out>.cache` unless given. A folder of
-        `code_screen`'s results already holds the observations.
+        `code_screen`'s results already holds the observations. Crops are deleted at the end,
+        unless it is given.
     """
     out = Path(out)
     if out.suffix.lower() != ".npz" or out.is_dir():
@@ -84,6 +85,8 @@ def train_screen(
     if network is not None:
         facts |= asdict(network) | {"weights": network.weights and Path(network.weights).name}
     save_model(model, out, source.settings, facts)
+    if cache is None:
+        delete_crops(folder)
     return TrainedScreen(model, accuracy, loaded.warnings, loaded.failures)
 
 

@@ -9,13 +9,14 @@ import cv2
 import numpy as np
 
 from lookwise.codes.arrays import Array, Floats, Picture
+from lookwise.results.files import sha256_of
 from lookwise.vision import body_points as named
 from lookwise.vision.bodies.head_network import HeadReading, settle_on_heads
 from lookwise.vision.bodies.spotlight import Spotlight
 from lookwise.vision.body_estimator import Body, Tile, is_among
 from lookwise.vision.crops import Square
 from lookwise.vision.detection import FAR_FACES, PEOPLE, Detection
-from lookwise.vision.networks import HASHES, load_network
+from lookwise.vision.networks import HASHES, USUAL_VALUES, load_network
 
 _NETWORK = "pose_landmark_full"
 _KEYPOINTS = np.array([0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28])
@@ -86,7 +87,8 @@ class PoseNetwork:
     @property
     def signature(self) -> Mapping[str, Any]:
         networks = (PEOPLE.network, FAR_FACES.network, _NETWORK)
-        return {"version": 6, "models": {name: HASHES[name] for name in networks}}
+        models = {name: HASHES[name] for name in networks}
+        return {"version": 6, "models": models | {"usual_values": sha256_of(USUAL_VALUES)}}
 
     def find(self, picture: Picture, tiles: Iterable[Tile], known: Sequence[Body]) -> list[Body]:
         hits = sorted(
