@@ -1,6 +1,6 @@
-"""The peak memory of each process of `screen` and `room`, on one minute and on three hours.
+"""The peak memory of each process of `screen` and `room`, on one minute and on many.
 
-python -m benchmarks.memory VIDEO WORK_FOLDER [screen|room]...
+python -m benchmarks.memory screen|room VIDEO MINUTES WORK_FOLDER
 
 The video, an H.264 file, is repeated to those lengths. So this says nothing of speed.
 """
@@ -33,15 +33,19 @@ def peaks_mb(*words: str | Path) -> tuple[float, float]:
 
 
 def main() -> None:
-    video, work = Path(sys.argv[1]), Path(sys.argv[2])
+    command, video, longest, work = (
+        sys.argv[1],
+        Path(sys.argv[2]),
+        int(sys.argv[3]),
+        Path(sys.argv[4]),
+    )
     work.mkdir(parents=True, exist_ok=True)
     print("| command | minutes | a worker, MB | the command, MB |\n|---|---|---|---|")
-    for command in sys.argv[3:] or ("screen", "room"):
-        for minutes in (1, 180):
-            shutil.rmtree(work / "results", ignore_errors=True)
-            long = repeated(video, work / "repeated.mp4", 60 * minutes)
-            worker, own = peaks_mb(command, long, "-o", work / "results")
-            print(f"| `{command}` | {minutes} | {worker:.0f} | {own:.0f} |", flush=True)
+    for minutes in (1, longest):
+        shutil.rmtree(work / "results", ignore_errors=True)
+        long = repeated(video, work / "repeated.mp4", 60 * minutes)
+        worker, own = peaks_mb(command, long, "-o", work / "results")
+        print(f"| `{command}` | {minutes} | {worker:.0f} | {own:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -79,10 +79,10 @@ def test_someone_who_drifts_is_carried_to_where_a_reading_puts_them():
     assert reading.reads == 39
 
 
-def test_someone_who_changes_in_every_frame_is_read_five_times_a_second():
-    pictures, estimator = [room(100 + 3 * n, face=n) for n in range(51)], RedFigure()
-    np.testing.assert_allclose(noses(pictures, estimator), 100 + 3 * np.arange(51)[:, None])
-    assert estimator.reads == 10
+def test_someone_who_changes_in_every_frame_is_read_in_every_third():
+    pictures, estimator = [room(100 + 3 * n, face=n) for n in range(49)], RedFigure()
+    np.testing.assert_allclose(noses(pictures, estimator), 100 + 3 * np.arange(49)[:, None])
+    assert estimator.reads == 16
 
 
 def test_someone_who_jumps_is_read_in_each_frame():

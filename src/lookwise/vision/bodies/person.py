@@ -13,7 +13,7 @@ from lookwise.vision.bodies.motion import Likeness, Shot
 from lookwise.vision.body_estimator import Body, BodyEstimator, has_head_of
 from lookwise.vision.crops import Square
 
-REREAD_MS, LEAP_MS = 1000, 190
+REREAD_MS, LEAP_MS = 1000, 95
 _CARRY_MS = 500
 _FACE_AGAIN_MS, _TURN = 700, 0.35  # a face is sought again after so long, or such a turn in radians
 _SCORE_NOISE = 0.05

@@ -120,8 +120,7 @@ class PoseNetwork:
         reading = _read(picture, body.region)
         plain, sure = reading.body(), reading.score >= _BEYOND_DOUBT
         step = _step(body.head, plain.head)
-        is_steady = step < _LONGEST_STEP / 2 and min(body.score, reading.score) >= _SURE
-        if is_steady or (sure and step < _LONGEST_STEP):
+        if sure and step < _LONGEST_STEP:
             return plain
         # A neighbour may have taken the crop over, while this head is where it was.
         (head,) = settle_on_heads(picture, [body.head], 1)
