@@ -46,7 +46,8 @@ class BodyObserver:
         }
 
     def watch(self, frames: Iterable[Frame]) -> Iterator[Sighting]:
-        shots = (Shot(frame.picture, frame.container_ms) for frame in frames)
+        # A copy, since glibc hardly reuses FFmpeg's aligned blocks once several have been held.
+        shots = (Shot(frame.picture.copy(), frame.container_ms) for frame in frames)
         seen: Iterable[Seen]
         if self.stills:
             seen = ((s, find_people(self.estimator, s, tiles_of(s.picture))) for s in shots)
