@@ -24,9 +24,9 @@ _RECORDINGS, _TRIALS, _TRIAL_MS = 20, 24, 20_000
 _LOOKS = np.array(["left", "right", "away"])
 
 
-def _write_icatcher(path: Path, frames: int) -> Path:
+def _write_icatcher(path: Path, frames: int, seed: int = 0) -> Path:
     """Looks of a second or two, with a wrong label now and then."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     looks = np.cumsum((random.random(frames) < 0.02) * random.integers(1, 3, frames))
     wrong = random.random(frames) < 0.02
     confidence = np.where(wrong, 0.5, random.uniform(0.8, 1, frames))
@@ -46,26 +46,23 @@ class Inputs:
         return _write_icatcher(self.folder / "icatcher.txt", _FRAMES * self.scale)
 
     @cached_property
-    def _one(self) -> Path:
-        return _write_icatcher(self.folder / "one.txt", _FRAMES)
-
-    def _for_each_child(self, one: Path, folder: Path) -> Path:
+    def _study(self) -> Path:
+        folder = self.folder / "study"
         folder.mkdir()
-        for file in one.glob("one.*"):
-            for name in self._names:
-                shutil.copyfile(file, folder / file.name.replace("one", name, 1))
+        for seed, name in enumerate(self._names):
+            _write_icatcher(folder / f"{name}.txt", _FRAMES, seed)
         return folder
 
     @cached_property
     def results(self) -> Path:
-        lookwise.refine(self._one, self.folder / "refined", lookwise.ReadOptions(fps=30))
-        return self._for_each_child(self.folder / "refined", self.folder / "results")
+        lookwise.refine(self._study, self.folder / "results", lookwise.ReadOptions(fps=30))
+        return self.folder / "results"
 
     @cached_property
     def human_codes(self) -> Path:
-        coded = self.folder / "coded"
-        lookwise.convert(self._one, coded / "one.txt", lookwise.ReadOptions(fps=30), to="vcode")
-        return self._for_each_child(coded, self.folder / "human")
+        out = self.folder / "human"
+        lookwise.convert(self._study, out, lookwise.ReadOptions(fps=30), to="vcode")
+        return out
 
     @cached_property
     def trials(self) -> Path:
