@@ -122,5 +122,4 @@ class Likeness:
         keypoints = body.keypoints.copy()
         keypoints[HEAD, :2] += shifts[0]
         keypoints[LEFT_SHOULDER:, :2] += shifts[1:]
-        x, y = np.add(shift, (body.region.x, body.region.y)).tolist()
-        return replace(body, keypoints=keypoints, region=replace(body.region, x=x, y=y))
+        return replace(body, keypoints=keypoints, region=body.region.moved(complex(*shift)))

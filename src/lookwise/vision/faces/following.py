@@ -40,9 +40,8 @@ def follow_faces(
     held: deque[Seen] = deque()
     faces: list[Face] = []
     search = FaceSearch(close_views)
-    follow = _follow if skipping else _fit_in_each
     for stride, is_last in _strides(frames, search):
-        paths = [[face, *follow(face, held[-1][0], stride)] for face in faces]
+        paths = [[face, *_follow(face, held[-1][0], stride, skipping)] for face in faces]
         last = stride[-1]
         *passed, followed = (
             distinct(path[step] for path in paths if step < len(path))
@@ -56,7 +55,7 @@ def follow_faces(
         faces = search.look(last, followed, lost, now=is_last or is_overdue)
         for face in faces:
             if not any(old.is_at(face.region) for old in followed):
-                earlier = follow(face, last, [frame for frame, _ in reversed(held)])
+                earlier = _follow(face, last, [frame for frame, _ in reversed(held)], skipping)
                 _add_backward(earlier, held)
         held.append((last, list(faces)))
         while len(held) > most_held:
@@ -80,13 +79,13 @@ def _most_held(frame: Frame) -> int:
     return min(max(_HELD_PIXELS // frame.pixels, _LEAST_HELD), _MOST_HELD)
 
 
-def _follow(face: Face, seen_in: Frame, frames: Sequence[Frame]) -> Iterator[Face]:
+def _follow(face: Face, seen_in: Frame, frames: Sequence[Frame], skipping: bool) -> Iterator[Face]:
     """Give a face in each of the frames, up to where it is lost."""
     done = 0
     while done < len(frames):
         ahead = frames[done : done + _LONGEST_STRIDE]
         # A doubtful mesh may lie askew, and only further fits draw it onto the face.
-        if face.mesh.presence < _FIRM:
+        if face.mesh.presence < _FIRM or not skipping:
             carried, end = list[Face](), _step(Colours(ahead[0]), face)
         else:
             carried, end = _carry(face, seen_in, ahead)
@@ -112,13 +111,6 @@ def _carry(face: Face, seen_in: Frame, frames: Sequence[Frame]) -> tuple[list[Fa
     goal = end.mesh.moved(-move.shift) if is_akin and end and not end.detection else face.mesh
     steps = enumerate(moves[1:], 1)
     return [Face(face.mesh.toward(goal, n / len(moves)).moved(at.shift)) for n, at in steps], end
-
-
-def _fit_in_each(face: Face, seen_in: Frame, frames: Sequence[Frame]) -> Iterator[Face]:
-    for frame in frames:
-        if (found := _step(Colours(frame), face)) is None:
-            return
-        yield (face := found)
 
 
 def _settle(picture: Pixels, guess: Face) -> Face | None:
